@@ -1,0 +1,1 @@
+"""Conversations, the gate and the loop, with no IO of their own."""

@@ -1,0 +1,1 @@
+"""The HTTP side: routes, transports, identity and spending."""

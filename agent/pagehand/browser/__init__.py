@@ -1,0 +1,1 @@
+"""Starting a browser, and reaching a page in it through the Chrome DevTools Protocol."""

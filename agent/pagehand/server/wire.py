@@ -97,12 +97,16 @@ class Browse(_Message, frozen=True):
     """Ask for the visitor's conversations."""
 
 
+class Survey(_Message, frozen=True):
+    """Ask what the assistant can do here."""
+
+
 class Delete(_Message, frozen=True):
     id: Id
     """The conversation."""
 
 
-Inbound = Hello | Renew | Offer | Say | Decide | Edit | Report | Stop | Retry | Browse | Delete
+Inbound = Hello | Renew | Offer | Say | Decide | Edit | Report | Stop | Retry | Browse | Survey | Delete
 
 
 # From the server, as a JSON array of them in each frame.
@@ -142,6 +146,19 @@ class Conversations(_Message, frozen=True):
     conversations: list[Summary]
 
 
+class Ability(Data, frozen=True):
+    name: str
+    title: str
+    description: str
+    asks: bool
+
+
+class Abilities(_Message, frozen=True):
+    """The live tools, the server's included, after the owner's policy."""
+
+    abilities: list[Ability]
+
+
 class Refusal(_Message, frozen=True):
     reason: str
     id: str = ""
@@ -166,7 +183,7 @@ class Ping(_Message, frozen=True):
 class Bye(_Message, frozen=True):
     """The server is closing the connection. After `elsewhere` the widget does not reconnect by itself."""
 
-    cause: Literal["elsewhere", "identity", "store", "protocol", "restart"]
+    cause: Literal["elsewhere", "deleted", "identity", "store", "protocol", "restart"]
     reason: str = ""
 
 
@@ -177,7 +194,7 @@ Outbound = (
     | Run
     | Recall
     | Cancel
-    | Conversations
+    | Conversations | Abilities
     | Refusal
     | Notice
     | Channel

@@ -1,6 +1,8 @@
 """Checking arguments against a page's JSON Schema. The browser checks nothing."""
 
 from itertools import islice
+from typing import Any
+from urllib.parse import unquote
 
 import jsonschema_rs
 
@@ -11,6 +13,18 @@ _FAULTS_SHOWN = 5
 _FAULT_CHARS = 300
 _LINEAR = jsonschema_rs.RegexOptions()
 _BOUNDED = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000)
+
+
+def referent(schema: Json, reference: str) -> Any:
+    """What a `$ref` of the form `#/a/b` points to in `schema`; None for any other."""
+    found: Any = schema
+    start, *path = unquote(reference).split("/")
+    try:
+        for key in path:
+            found = found[int(key) if isinstance(found, list) else key.replace("~1", "/").replace("~0", "~")]
+    except (LookupError, TypeError, ValueError):
+        return None
+    return found if start == "#" else None
 
 
 class Validator:

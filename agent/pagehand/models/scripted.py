@@ -18,6 +18,7 @@ from pagehand.core.files import read_document
 from pagehand.core.model import Progress, Prompt
 
 _jinja = ImmutableSandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_jinja.filters["fromjson"] = json.loads
 _template = lru_cache(1024)(_jinja.from_string)
 _expression = lru_cache(1024)(lambda source: _jinja.compile_expression(source, undefined_to_none=False))
 _ONLY_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}).)*)\}\}")

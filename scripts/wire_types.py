@@ -17,7 +17,7 @@ SCALARS: dict[type, str] = {
     inspect.BoolType: "boolean",
     inspect.NoneType: "null",
     inspect.AnyType: "unknown",
-    inspect.RawType: "Tool",
+    inspect.RawType: "Tool[]",
 }
 interfaces: dict[str, str] = {}
 

@@ -6,13 +6,22 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pagehand.assistant import Assistant
     from pagehand.core.catalog import Tool
-    from pagehand.core.errors import PagehandError
+    from pagehand.core.errors import PagehandError, ToolError
     from pagehand.core.limits import Limits
     from pagehand.core.policy import Visitor
     from pagehand.models.provider import ProviderModel
     from pagehand.models.scripted import ScriptedModel
 
-__all__ = ["Assistant", "Limits", "PagehandError", "ProviderModel", "ScriptedModel", "Tool", "Visitor"]
+__all__ = [
+    "Assistant",
+    "Limits",
+    "PagehandError",
+    "ProviderModel",
+    "ScriptedModel",
+    "Tool",
+    "ToolError",
+    "Visitor",
+]
 
 # Loaded on first use, so that the command line starts without FastAPI or LiteLLM.
 _HOMES = {
@@ -22,6 +31,7 @@ _HOMES = {
     "ProviderModel": "models.provider",
     "ScriptedModel": "models.scripted",
     "Tool": "core.catalog",
+    "ToolError": "core.errors",
     "Visitor": "core.policy",
 }
 

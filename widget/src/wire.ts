@@ -152,12 +152,14 @@ export interface Claimed {
   type: "claimed";
   at: number;
   owner: string;
+  tab: string;
 }
 
 export interface Hello {
   type: "hello";
   ticket: string;
   conversation: string;
+  tab: string;
   peek?: boolean;
 }
 
@@ -171,7 +173,7 @@ export interface Offer {
   revision: string;
   addresses: Record<string, string>;
   context: Context;
-  tools?: Tool[] | null;
+  tools?: Tool[];
 }
 
 export interface Say {

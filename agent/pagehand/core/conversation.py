@@ -56,7 +56,7 @@ class Conversation:
         self.steps = 0
         """Steps since the turn started or was retried."""
         self.context = Context()
-        self.owner = ""
+        self.claim: Claimed | None = None
         for event in events:
             self._apply(event)
 
@@ -84,7 +84,7 @@ class Conversation:
                 if isinstance(ended, Ended) and ended.reason == "done":
                     self.history.pop()
             case Claimed():
-                self.owner = event.owner
+                self.claim = event
             case _:
                 self._advance(self.open_calls[event.call], event)
         if isinstance(event, Message | Located | Step | Edited | Result | Ended):

@@ -28,6 +28,14 @@ def well_formed(document: bytes) -> bytes:
     return _ESCAPES.sub(lambda found: rb"\ufffd" if found[1] else found[0], document)
 
 
+def parsed(text: str) -> Any:
+    """The value of a result's text if it is JSON, otherwise the text."""
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return text
+
+
 def deeper_than(value: object, depth: int) -> bool:
     level = [value]
     for _ in range(depth + 1):

@@ -29,5 +29,9 @@ class OverLimit(Refused):
     """A request was past one of the `Limits`, which the message names."""
 
 
+class ToolError(PagehandError):
+    """Raise it in a server tool to tell the model why the call failed. Other exceptions' text is withheld."""
+
+
 class PageLost(PagehandError):
     """The connection to the page ended. The turn waits in the store for the next one."""

@@ -155,6 +155,8 @@ class Claimed(_Event, frozen=True, kw_only=True):
     """A connection took over the conversation. The previous owner's appends now conflict."""
 
     owner: str
+    """The mail address of the connection."""
+    tab: str
 
 
 Event = (

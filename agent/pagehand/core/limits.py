@@ -24,6 +24,6 @@ class Limits:
     connections_per_minute: int = 300
     """Connections and renewals from one visitor, counted like messages."""
     visitor_tokens_per_day: int = 2_000_000
-    """Model tokens for one visitor in a UTC day, counted like messages."""
+    """Model tokens for one visitor in 24 hours, counted like messages."""
     server_tokens_per_day: int = 100_000_000
-    """Model tokens for all visitors together in a UTC day."""
+    """Model tokens for all visitors together in 24 hours."""

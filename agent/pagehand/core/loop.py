@@ -55,14 +55,22 @@ class Agent:
         waiting = (start.id for start in self._starts if isinstance(start, Message))
         return message_id in self._conversation.message_ids or message_id in waiting
 
-    def say(self, message: Message) -> None:
-        """Start a turn. One that is under way ends first, and its open cards are declined."""
-        if len(message.text) > self._limits.message_chars:
+    @property
+    def has_work(self) -> bool:
+        return self._conversation.turn_open or bool(self._starts)
+
+    def check(self, text: str) -> None:
+        """Raise `Refused` for a message that `say` would refuse."""
+        if len(text) > self._limits.message_chars:
             raise OverLimit(
                 f"A message can have {self._limits.message_chars:,} characters (limit message_chars)."
             )
-        if not message.text.strip():
+        if not text.strip():
             raise Refused("The message is empty.")
+
+    def say(self, message: Message) -> None:
+        """Start a turn. One that is under way ends first, and its open cards are declined."""
+        self.check(message.text)
         if not self.knows(message.id):
             self._starts.append(message)
             self._halt(self._gate.halted or "interrupted")
@@ -79,7 +87,7 @@ class Agent:
 
     async def run(self) -> None:
         """Work until nothing is left to do. Raises `PageLost`, `Conflict` or `StoreError`."""
-        while self._conversation.turn_open or self._starts:
+        while self.has_work:
             with tracing.turn_span(self._conversation.id):
                 if not self._conversation.turn_open:
                     await self._start()

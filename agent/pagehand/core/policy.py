@@ -42,3 +42,12 @@ def classify(
             return "deny"
     logger.error('The policy must return "allow", "ask", "deny" or None, not %r; the call was denied', ruling)
     return "deny"
+
+
+def foresee(policy: Policy | None, tool: Tool, visitor: Visitor) -> str:
+    """Like `classify` before any arguments exist. A policy that needs them may ask."""
+    try:
+        ruling = policy(tool, {}, visitor) if policy else None
+    except Exception:
+        return "approval"
+    return classify(lambda *_: ruling, tool, {}, visitor)

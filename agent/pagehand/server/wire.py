@@ -7,6 +7,7 @@ import msgspec
 from pagehand.core.data import Data, Json, well_formed
 from pagehand.core.errors import Refused
 from pagehand.core.events import Context, Event, Outcome
+from pagehand.core.limits import Limits
 from pagehand.core.page import Order
 from pagehand.store import Summary
 
@@ -42,6 +43,8 @@ class Hello(_Message, frozen=True):
     ticket: str
     conversation: Id
     """Chosen by the widget. An id that is not in the store starts a conversation."""
+    tab: Id
+    """The same for all connections of one browser tab."""
     peek: bool = False
     """Only read the transcript, and leave the conversation with the tab that has it."""
 
@@ -54,10 +57,10 @@ class Offer(_Message, frozen=True):
     """The page as it is now. Sent when it changes, and before whatever may lead to a step."""
 
     revision: Id
-    addresses: dict[str, Id]
+    addresses: Annotated[dict[str, Id], msgspec.Meta(max_length=2000)]
     context: Context
-    tools: list[msgspec.Raw] | None = None
-    """Left out while the definitions are as last offered. Each is read alone, so one bad tool costs one."""
+    tools: msgspec.Raw = msgspec.Raw()
+    """A list of `Tool`, left out while the definitions are as last offered."""
 
 
 class Say(_Message, frozen=True):
@@ -194,7 +197,8 @@ Outbound = (
     | Run
     | Recall
     | Cancel
-    | Conversations | Abilities
+    | Conversations
+    | Abilities
     | Refusal
     | Notice
     | Channel
@@ -202,13 +206,42 @@ Outbound = (
     | Bye
 )
 
+
+class _Head(Data, frozen=True):
+    type: str
+    id: Id = ""
+
+
+class BadFrame(Refused):
+    """A frame that could not be taken. `id` is its message's, where that could be read."""
+
+    def __init__(self, reason: str, id: str = "") -> None:
+        super().__init__(reason)
+        self.id = id
+
+
 _decoder: msgspec.json.Decoder[Inbound] = msgspec.json.Decoder(Inbound)
+_ENVELOPE_BYTES = 100_000
 
 
-def decode(frame: bytes) -> Inbound:
+def largest_frame(limits: Limits) -> int:
+    """A result can grow sixfold when it is escaped as JSON."""
+    return max(limits.catalog_bytes, 6 * limits.result_bytes, 12 * limits.message_chars) + _ENVELOPE_BYTES
+
+
+def decode(frame: bytes, limits: Limits) -> Inbound:
+    if len(frame) > largest_frame(limits):
+        raise BadFrame("The message is too large (limits catalog_bytes and result_bytes).")
+    frame = well_formed(frame)
     try:
-        return _decoder.decode(well_formed(frame))
+        # Only two kinds may be large. The others are refused before they are built in memory.
+        if len(frame) > 12 * limits.message_chars + _ENVELOPE_BYTES:
+            head = msgspec.json.decode(frame, type=_Head)
+            if head.type not in ("offer", "report"):
+                most = limits.message_chars
+                raise BadFrame(f"A message can have {most:,} characters (limit message_chars).", head.id)
+        return _decoder.decode(frame)
     except RecursionError:
-        raise Refused("The message is nested too deeply.") from None
+        raise BadFrame("The message is nested too deeply (limit schema_depth).") from None
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise Refused(f"The message is malformed: {str(error)[:200]}") from None
+        raise BadFrame(f"The message is malformed: {str(error)[:200]}") from None

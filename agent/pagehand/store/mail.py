@@ -60,5 +60,7 @@ class Mail:
             self._waiting.clear()
             with suppress(StoreError):  # Whoever needs the store reports its failure.
                 if self._listeners and await self._database.run((look, self._worker)):
-                    for _, address, body in sorted(map(tuple, await self._database.run((take, self._worker)))):
+                    for _, address, body in sorted(
+                        map(tuple, await self._database.run((take, self._worker)))
+                    ):
                         self._deliver(address, body)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -75,14 +76,16 @@ class Store:
     async def append(self, conversation: str, visitor: str, seq: int, events: Sequence[Event]) -> None:
         """Record all of `events` from `seq` on, or raise `Conflict` and record none."""
         statements: list[Statement] = []
-        message = next((event for event in events if isinstance(event, Message)), None)
         if seq == 0:
-            title = " ".join(message.text.replace("\0", "").split())[:TITLE_CHARS] if message else ""
-            sql = "INSERT INTO pagehand_conversations VALUES ($1, $2, $3, $4)"
-            statements.append((sql, conversation, visitor, title, events[0].at))
-        elif message:
-            sql = "UPDATE pagehand_conversations SET updated = $2 WHERE id = $1"
-            statements.append((sql, conversation, message.at))
+            sql = "INSERT INTO pagehand_conversations VALUES ($1, $2, '', $3)"
+            statements.append((sql, conversation, visitor, events[0].at))
+        if message := next((event for event in events if isinstance(event, Message)), None):
+            title = " ".join(message.text.replace("\0", "").split())[:TITLE_CHARS]
+            sql = (
+                "UPDATE pagehand_conversations"
+                " SET updated = $2, title = CASE title WHEN '' THEN $3 ELSE title END WHERE id = $1"
+            )
+            statements.append((sql, conversation, message.at, title))
         # The visitor is checked too: an id that was deleted may since have been taken by someone else.
         sql = (
             "INSERT INTO pagehand_events VALUES"
@@ -137,16 +140,19 @@ class Store:
         rows = await self._run((sql, kind, key, time.time()))
         return rows[0][0] if rows else None
 
-    async def count(self, amounts: Mapping[str, int], expires: float) -> dict[str, int]:
-        """Add to counters and return their totals."""
-        values = ", ".join(f"(${2 * index + 2}, ${2 * index + 3}, $1)" for index in range(len(amounts)))
+    async def count(self, additions: Mapping[str, tuple[int, float]]) -> dict[str, int]:
+        """Add to counters and return their totals. Each is an amount, and the seconds that a count lasts."""
+        now = time.time()
+        values = ", ".join(f"(${3 * n + 2}, ${3 * n + 3}, ${3 * n + 4})" for n in range(len(additions)))
         sql = (
-            f"INSERT INTO pagehand_counters VALUES {values} ON CONFLICT (key)"
-            " DO UPDATE SET total = pagehand_counters.total + excluded.total RETURNING key, total"
+            f"INSERT INTO pagehand_counters AS old VALUES {values} ON CONFLICT (key) DO UPDATE SET"
+            " total = excluded.total + CASE WHEN old.expires > $1 THEN old.total ELSE 0 END,"
+            " expires = CASE WHEN old.expires > $1 THEN old.expires ELSE excluded.expires END"
+            " RETURNING key, total"
         )
         # Sorted, so that two workers lock rows in the same order.
-        parameters = [each for pair in sorted(amounts.items()) for each in pair]
-        return {key: total for key, total in await self._run((sql, expires, *parameters))}
+        rows = [(key, amount, now + seconds) for key, (amount, seconds) in sorted(additions.items())]
+        return {row[0]: row[1] for row in await self._run((sql, now, *chain(*rows)))}
 
     async def sweep(self, idle_seconds: float | None) -> None:
         """Remove what has expired, and conversations whose last message is older than `idle_seconds`."""

@@ -71,6 +71,7 @@ export class Chat {
     this.#peek = !!this.#tab.get("held");
     this.#tab.set("held", true);
     if (this.#peek) this.#outbox.clear();
+    if (this.#peek || !this.#tab.get("id")) this.#tab.set("id", randomId());
     addEventListener("pagehide", () => this.#suspend(), { signal });
     addEventListener("online", () => this.state.status === "reconnecting" && this.#link.open(), { signal });
     this.#update({ status: "connecting", problem: undefined });
@@ -96,12 +97,6 @@ export class Chat {
   /** Send a message. It ends a turn that is under way, and declines its cards. */
   send(text: string): void {
     if (!text.trim()) return;
-    const most = this.#link.grant?.message_chars;
-    if (most && text.length > most && [...text].length > most) {
-      const detail = `A message can have ${most.toLocaleString("en")} characters (limit message_chars).`;
-      this.#update({ problem: { kind: "refused", detail } });
-      return;
-    }
     if (!this.#life || this.state.status === "refused") void this.connect();
     if (this.#peek) this.takeOver();
     if (text === this.state.draft) this.setDraft("");
@@ -218,7 +213,7 @@ export class Chat {
     const conversation = this.#tab.get<string>("conversation") ?? randomId();
     this.#tab.set("conversation", conversation);
     this.#update({ draft: this.#tab.get("draft") ?? "" });
-    return { type: "hello", ticket, conversation, peek: this.#peek };
+    return { type: "hello", ticket, conversation, tab: this.#tab.get("id") as string, peek: this.#peek };
   }
 
   #answerable(call: CallItem): call is CallItem & Required<Pick<CallItem, "card">> {
@@ -234,7 +229,15 @@ export class Chat {
 
   async #flush(): Promise<void> {
     await this.#link.verified;
-    if (await this.#hand.offer()) for (const action of this.#outbox.take()) this.#link.send(action);
+    if (!(await this.#hand.offer())) return;
+    const most = this.#link.grant?.message_chars ?? 0;
+    for (const action of this.#outbox.take()) {
+      // A huge paste would close the socket before the server could refuse it by name.
+      if (action.type === "say" && action.text.length > 2 * most) {
+        const reason = `A message can have ${most.toLocaleString("en")} characters (limit message_chars).`;
+        this.#refused({ type: "refusal", id: action.id, reason });
+      } else this.#link.send(action);
+    }
   }
 
   #receive(messages: Outbound[]): void {

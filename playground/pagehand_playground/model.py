@@ -1,0 +1,44 @@
+"""The playground's stand-in for a language model: a script for each site."""
+
+from pathlib import Path
+
+from pagehand.core.events import Located, Step
+from pagehand.core.files import read_document
+from pagehand.core.model import Progress, Prompt
+from pagehand.models.scripted import Rule, Script, ScriptedModel, ScriptStep
+from pagehand_playground.sites import SITES, Site
+
+_REFUSALS = "results | selectattr('result.isError', 'defined') | list"
+_SETBACKS = [
+    ScriptStep(
+        condition=_REFUSALS, say=f"That did not work. {{{{ ({_REFUSALS})[0].result.content[0].text }}}}"
+    ),
+    ScriptStep(
+        condition="'denied' in results | map(attribute='status')",
+        say="You denied that, so it did not run.",
+    ),
+]
+"""Every rule ends with these. After any other failure, the scripted model repeats the result."""
+
+
+def _script(site: Site) -> ScriptedModel:
+    rules = read_document(Path(__file__).parent / "scripts" / f"{site.name}.yaml", Script).rules
+    examples = "".join(f"- {suggestion}\n" for suggestion in site.suggestions)
+    return ScriptedModel(
+        [Rule(when=rule.when, steps=rule.steps + _SETBACKS) for rule in rules],
+        otherwise="I follow a script, so I know only a few requests. On this site, try:\n\n"
+        f"{examples}\nTo ask anything you like, start with a real model: `pagehand playground --model NAME`.",
+    )
+
+
+class SiteScripts(ScriptedModel):
+    """Plays the script of the site that the visitor is on, so the same words can suit several sites."""
+
+    def __init__(self) -> None:
+        super().__init__([])
+        self._scripts = {name: _script(site) for name, site in SITES.items()}
+
+    async def step(self, prompt: Prompt, progress: Progress) -> Step:
+        paths = (event.context.path for event in reversed(prompt.history) if isinstance(event, Located))
+        folder = next(paths, "").lstrip("/").partition("/")[0]
+        return await self._scripts.get(folder, self._scripts["dashboard"]).step(prompt, progress)

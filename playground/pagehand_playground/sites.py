@@ -1,0 +1,88 @@
+"""The playground's sites, and how their pages are drawn."""
+
+from dataclasses import dataclass
+
+from fastapi import Response
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+_templates = Environment(
+    loader=PackageLoader("pagehand_playground"), autoescape=True, undefined=StrictUndefined
+)
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    """Also the name of its template, script, stylesheet and module."""
+    path: str
+    brand: str
+    greeting: str
+    suggestions: tuple[str, ...]
+
+    def render(self, template: str, status: int = 200, **values: object) -> Response:
+        page = _templates.get_template(template).render(site=self, sites=SITES.values(), **values)
+        return HTMLResponse(page, status, {"Content-Security-Policy": "default-src 'self'"})
+
+
+_ALL = (
+    Site(
+        "dashboard",
+        "/",
+        "Waypoint",
+        "I can work this dashboard for you. I ask before I change anything.",
+        (
+            "List my projects",
+            "Create a project called Spring launch",
+            "Add a task Write the FAQ to Website redesign",
+            "Show my invoices",
+        ),
+    ),
+    Site(
+        "shop",
+        "/shop/",
+        "Fernhill Supply",
+        "Every page here is a full page load. Ask for something, and watch me carry on across them.",
+        ("Add 2 mugs to my cart", "Search for coffee", "What is in my cart?"),
+    ),
+    Site(
+        "booking",
+        "/booking/",
+        "Tempo",
+        "I can find a free slot, book it and cancel it.",
+        ("Which slots are free?", "Book the first free slot", "Cancel my booking"),
+    ),
+    Site(
+        "restaurant",
+        "/restaurant/",
+        "The Copper Fig",
+        "I can fill in the reservation form. Submitting it is left to you.",
+        ("Reserve a table for 4 at 19:30 under Ada", "Book a table for 2 on the terrace"),
+    ),
+    Site(
+        "pizza",
+        "/pizza/",
+        "Slice Lab",
+        "Tell me what you would like on your pizza.",
+        (
+            "Make a large barbecue pizza with 3 mushrooms and 5 olives",
+            "Add 4 peppers",
+            "What is on my pizza?",
+        ),
+    ),
+    Site(
+        "board",
+        "/board/",
+        "Pinwall",
+        "I can rename this board, but only while a demo session is running.",
+        ("Rename the board to Launch week",),
+    ),
+    Site(
+        "probe",
+        "/probe/",
+        "WebMCP probe",
+        "I can check what WebMCP really does in this browser.",
+        ("Run the probe",),
+    ),
+)
+SITES = {site.name: site for site in _ALL}

@@ -1,0 +1,160 @@
+/** The transcript. It follows new content only while the visitor is at its end. */
+
+import { Component, type ComponentChild, createRef, h } from "preact";
+import type { EndItem, Item } from "../client/transcript.js";
+import { Call } from "./call.js";
+import { Button, Copy } from "./controls.js";
+import { Markdown } from "./markdown.js";
+import type { Strings } from "./strings.js";
+import type { View } from "./view.js";
+
+/** A long transcript is drawn from its end, this many items to a task. */
+const BATCH = 40;
+const NEAR_END_PX = 24;
+
+export const endWords = (reason: EndItem["reason"], strings: Strings) =>
+  strings[reason === "error" ? "failed" : reason === "interrupted" ? "stopped" : reason];
+
+interface EntryProps {
+  item: Item;
+  view: View;
+  /** It ends the transcript and no turn is open, so it can be retried. */
+  final: boolean;
+}
+
+class Entry extends Component<EntryProps> {
+  shouldComponentUpdate({ item, view, final }: EntryProps) {
+    const now = this.props;
+    // A card also shows the page's revision and its form's values.
+    return (
+      item !== now.item || view !== now.view || final !== now.final || (item.kind === "call" && !!item.card)
+    );
+  }
+
+  render() {
+    const { item, view, final } = this.props;
+    const { chat, strings } = view;
+    const retry = () => chat.retry();
+    switch (item.kind) {
+      case "call":
+        return <Call call={item} view={view} />;
+      case "message":
+        return (
+          <div class="message" part="message" data-author={strings.you} data-pending={item.pending}>
+            <div dir="auto">{item.text}</div>
+          </div>
+        );
+      case "answer":
+        return (
+          <div class="answer" part="answer" data-author={strings.title} data-final={final}>
+            <Markdown source={item.text} strings={strings} />
+            {!item.streaming && (
+              <div class="tools">
+                <Copy text={item.text} label={strings.copy} strings={strings} />
+                {final && <Button icon="retry" label={strings.retry} onClick={retry} />}
+              </div>
+            )}
+          </div>
+        );
+      case "end":
+        return (
+          item.reason !== "interrupted" && (
+            <div
+              class={`note ${item.reason === "error" ? "danger" : ""}`}
+              part="note"
+              data-reason={item.reason}
+            >
+              <p>
+                {endWords(item.reason, strings)} <small>{item.detail}</small>
+              </p>
+              {final && (
+                <Button label={item.reason === "steps" ? strings.continue : strings.retry} onClick={retry} />
+              )}
+            </div>
+          )
+        );
+    }
+  }
+}
+
+export class Log extends Component<{ view: View; intro: ComponentChild; outro: ComponentChild }> {
+  readonly #scroller = createRef<HTMLDivElement>();
+  readonly #sizes = new ResizeObserver(() => (this.#following ? this.#follow() : this.#scrolled()));
+  #following = true;
+  #top = 0;
+  #drawn = 0;
+  #pending?: Item;
+
+  componentDidMount() {
+    const scroller = this.#scroller.current as HTMLElement;
+    for (const element of [scroller, ...scroller.children]) this.#sizes.observe(element);
+  }
+
+  componentWillUnmount() {
+    this.#sizes.disconnect();
+  }
+
+  #follow(): void {
+    const scroller = this.#scroller.current as HTMLElement;
+    scroller.scrollTop = scroller.scrollHeight;
+    this.#scrolled();
+  }
+
+  #scrolled(): void {
+    const { scrollTop, scrollHeight, clientHeight } = this.#scroller.current as HTMLElement;
+    const before = this.#following;
+    // Content that grows never lowers scrollTop, so only the visitor can end the following.
+    this.#following =
+      scrollHeight - scrollTop - clientHeight < NEAR_END_PX || (before && scrollTop >= this.#top);
+    this.#top = scrollTop;
+    if (before !== this.#following) this.forceUpdate();
+  }
+
+  /** What the visitor unfolds must stay where it is. */
+  #clicked = (event: Event) => {
+    if (!(event.target as Element).closest("summary")) return;
+    this.#following = false;
+    this.forceUpdate();
+  };
+
+  render() {
+    const { view, intro, outro } = this.props;
+    const { strings } = view;
+    const { items, busy } = view.chat.state;
+    const last = items.at(-1);
+    if (last?.kind === "message" && last.pending && last.id !== this.#pending?.id) {
+      this.#pending = last;
+      this.#following = true;
+    }
+    this.#drawn = Math.min(items.length, this.#drawn + BATCH);
+    if (this.#drawn < items.length) setTimeout(() => this.forceUpdate());
+    const entries = items
+      .slice(-this.#drawn)
+      .map((item) => <Entry key={item.id} item={item} view={view} final={item === last && !busy} />);
+    return (
+      <div class="main">
+        {/* biome-ignore lint/a11y/useKeyWithClickEvents: a summary turns its keys into clicks. */}
+        <div
+          role="log"
+          part="log"
+          aria-live="off"
+          aria-label={strings.log}
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls.
+          tabIndex={0}
+          ref={this.#scroller}
+          onScroll={() => this.#scrolled()}
+          onClick={this.#clicked}
+        >
+          <div>
+            {intro}
+            {entries}
+            {outro}
+          </div>
+        </div>
+        {!this.#following && (
+          <Button icon="down" look="latest" label={strings.latest} onClick={() => this.#follow()} />
+        )}
+      </div>
+    );
+  }
+}

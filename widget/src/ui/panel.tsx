@@ -1,0 +1,137 @@
+/** The panel: its header, which view it shows, and where the focus goes. */
+
+import { Component, type ComponentType, createRef, Fragment, h, type RefObject } from "preact";
+import { openCards } from "./call.js";
+import { Button, Icon } from "./controls.js";
+import { Conversation } from "./conversation.js";
+import type { ListProps } from "./lists.js";
+import type { View } from "./view.js";
+
+/** The views besides the conversation, each under the name of the string that titles it. */
+const SCREENS = {
+  abilities: async () => (await import("./lists.js")).Abilities,
+  history: async () => (await import("./lists.js")).History,
+};
+
+interface State {
+  screen?: { name: keyof typeof SCREENS; Content: ComponentType<ListProps> };
+  /** The waiting form that the visitor chose to have the panel over. */
+  over?: string;
+}
+
+export class Panel extends Component<
+  { view: View; root: ShadowRoot; handle: RefObject<Panel | null> },
+  State
+> {
+  readonly #element = createRef<HTMLDialogElement>();
+  #card?: string;
+
+  /** On a touch screen the composer would bring up the keyboard, over what the visitor is reading. */
+  focus(typing = !matchMedia("(pointer: coarse)").matches): void {
+    const panel = this.#element.current;
+    const composer = panel?.querySelector<HTMLElement>(".composer textarea");
+    if (typing && composer?.offsetParent) composer.focus();
+    else panel?.focus();
+  }
+
+  getSnapshotBeforeUpdate() {
+    return this.props.root.activeElement;
+  }
+
+  componentDidMount() {
+    this.props.handle.current = this;
+    this.#place();
+  }
+
+  componentDidUpdate(_props: unknown, _state: State, focused: Element | null) {
+    this.#place();
+    if (focused && !focused.isConnected && !this.props.root.activeElement) this.focus();
+  }
+
+  /** A host's modal makes the rest of the page inert, so while a card waits under one, the panel is one too. */
+  #place(): void {
+    const { view, root } = this.props;
+    const panel = this.#element.current as HTMLDialogElement;
+    if (view.element.inline) return;
+    const { opened } = view.element;
+    const card = opened ? openCards(view.chat.state)[0]?.card?.card : undefined;
+    if (!card && panel.matches(":modal")) panel.close();
+    if (panel.open !== opened) panel.open = opened;
+    if (card && card !== this.#card && !panel.matches(":modal")) {
+      const { x, y, width, height } = panel.getBoundingClientRect();
+      if (!panel.contains(root.elementFromPoint(x + width / 2, y + height - 8))) {
+        panel.open = false;
+        panel.showModal();
+        panel.querySelector<HTMLElement>(".card")?.focus();
+      }
+    }
+    this.#card = card;
+  }
+
+  #keyDown = (event: KeyboardEvent) => {
+    if (event.key !== "Escape" || event.isComposing || event.defaultPrevented) return;
+    event.preventDefault(); // Or the host's modal would close as well.
+    this.props.view.element.close();
+  };
+
+  #header() {
+    const { chat, element, strings } = this.props.view;
+    const { screen } = this.state;
+    const show = (name: keyof typeof SCREENS) => async () =>
+      this.setState({ screen: { name, Content: await SCREENS[name]() } });
+    const startOver = () => {
+      chat.switchTo();
+      this.focus();
+    };
+    return (
+      <div class="head" part="header">
+        {screen ? <Button icon="back" label={strings.back} onClick={this.#back} /> : <Icon name="spark" />}
+        <h2 part="title">{strings[screen?.name ?? "title"]}</h2>
+        {!screen && chat.state.status !== "unsupported" && (
+          <>
+            <Button icon="help" label={strings.abilities} onClick={show("abilities")} />
+            <Button icon="clock" label={strings.history} onClick={show("history")} />
+            <Button icon="plus" label={strings.newChat} onClick={startOver} />
+          </>
+        )}
+        {!element.inline && <Button icon="close" label={strings.close} onClick={() => element.close()} />}
+      </div>
+    );
+  }
+
+  #back = () => this.setState({ screen: undefined });
+
+  render() {
+    const { view } = this.props;
+    const { chat, element, strings } = view;
+    const { status, busy, items } = chat.state;
+    const { screen, over } = this.state;
+    const form = items.find((item) => item.kind === "call" && item.state === "form")?.id;
+    const aside = form && form !== over && !element.inline && status !== "elsewhere";
+    const Tag = (element.inline ? "section" : "dialog") as "dialog";
+    return (
+      <Tag
+        class="panel"
+        part="panel"
+        ref={this.#element}
+        aria-label={strings.title}
+        {...{ tabIndex: -1 }}
+        data-status={status}
+        data-busy={busy ? "" : undefined}
+        data-aside={aside ? "" : undefined}
+        onKeyDown={this.#keyDown}
+        onCancel={() => element.close()}
+      >
+        {this.#header()}
+        {screen ? <screen.Content view={view} onDone={this.#back} /> : <Conversation view={view} />}
+        {form && (
+          <div class="note aside" part="note">
+            <p>{strings.submit}</p>
+            <Button label={strings.cancel} onClick={() => chat.stop()} />
+            {aside && <Button icon="up" label={strings.back} onClick={() => this.setState({ over: form })} />}
+          </div>
+        )}
+      </Tag>
+    );
+  }
+}

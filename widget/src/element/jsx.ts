@@ -15,10 +15,12 @@ export type PagehandAttributes = Partial<Pick<PagehandChat, Properties>> & {
   "frame-origins"?: string;
 } & { [Name in keyof PagehandEventMap as `on${Name}`]?: (event: PagehandEventMap[Name]) => void };
 
+type ReactAttributes = PagehandAttributes & DetailedHTMLProps<HTMLAttributes<PagehandChat>, PagehandChat>;
+
 declare module "react" {
   namespace JSX {
     interface IntrinsicElements {
-      "pagehand-chat": PagehandAttributes & DetailedHTMLProps<HTMLAttributes<PagehandChat>, PagehandChat>;
+      "pagehand-chat": ReactAttributes;
     }
   }
 }

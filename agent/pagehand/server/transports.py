@@ -7,6 +7,7 @@ import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 
+import anyio
 from fastapi import HTTPException, Request, Response, WebSocket, WebSocketDisconnect
 from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.requests import ClientDisconnect
@@ -14,7 +15,7 @@ from starlette.requests import ClientDisconnect
 from pagehand.core.errors import PageLost, Refused, StoreError
 from pagehand.server.backend import Backend
 from pagehand.server.identity import digest
-from pagehand.server.link import FAREWELL_SECONDS, Link
+from pagehand.server.link import Link
 from pagehand.server.origins import Origins
 from pagehand.server.wire import Channel, largest_frame
 from pagehand.store import Store
@@ -107,10 +108,16 @@ class _Stream:
     def __init__(self, store: Store, inbox: _Inbox, origin: str) -> None:
         self._store = store
         self._inbox = inbox
-        self._outbox: asyncio.Queue[bytes] = asyncio.Queue(1)
+        self._outbox, self._frames = anyio.create_memory_object_stream[bytes]()
         self._secret = secrets.token_urlsafe()
         self._address = ""
-        self._link = Link(inbox.read, self._outbox.put, origin, self._admit)
+        self._link = Link(inbox.read, self._write, origin, self._admit)
+
+    async def _write(self, frame: bytes) -> None:
+        try:
+            await self._outbox.send(frame)
+        except anyio.BrokenResourceError:
+            raise PageLost from None
 
     async def _admit(self) -> None:
         self._address = self._store.mail.listen(self._inbox.post)
@@ -121,20 +128,20 @@ class _Stream:
         try:
             await handler(self._link)
         finally:
+            self._outbox.close()
             if self._address:
                 self._store.mail.forget(self._address)
                 with suppress(StoreError):
                     await self._store.take("stream", digest(self._secret))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._outbox.put(b""), FAREWELL_SECONDS)
 
     async def events(self, backend: Backend, handler: Handler) -> AsyncIterator[ServerSentEvent]:
         # A task of its own, since the response is cancelled the moment that its reader leaves.
-        running = backend.spawn(self._run(handler))
+        backend.spawn(self._run(handler))
         try:
-            while not (running.done() and self._outbox.empty()) and (frame := await self._outbox.get()):
+            async for frame in self._frames:
                 yield ServerSentEvent(frame.decode())
         finally:
+            self._frames.close()
             self._inbox.end()
 
 

@@ -1,8 +1,11 @@
 """The playground's stand-in for a language model: a script for each site."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from pagehand.core.events import Located, Step
+import msgspec
+
+from pagehand.core.events import Located, Result, Step
 from pagehand.core.files import read_document
 from pagehand.core.model import Progress, Prompt
 from pagehand.models.scripted import Rule, Script, ScriptedModel, ScriptStep
@@ -31,6 +34,12 @@ def _script(site: Site) -> ScriptedModel:
     )
 
 
+def _only_data(result: Result) -> Result:
+    """A form that navigates answers with a line of prose and then the new page's JSON-LD."""
+    _, _, data = result.content.partition("JSON-LD:\n")
+    return msgspec.structs.replace(result, content=data) if data else result
+
+
 class SiteScripts(ScriptedModel):
     """Plays the script of the site that the visitor is on, so the same words can suit several sites."""
 
@@ -41,4 +50,6 @@ class SiteScripts(ScriptedModel):
     async def step(self, prompt: Prompt, progress: Progress) -> Step:
         paths = (event.context.path for event in reversed(prompt.history) if isinstance(event, Located))
         folder = next(paths, "").lstrip("/").partition("/")[0]
-        return await self._scripts.get(folder, self._scripts["dashboard"]).step(prompt, progress)
+        history = [_only_data(event) if isinstance(event, Result) else event for event in prompt.history]
+        script = self._scripts.get(folder, self._scripts["dashboard"])
+        return await script.step(replace(prompt, history=history), progress)

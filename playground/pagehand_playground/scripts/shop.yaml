@@ -1,4 +1,4 @@
-# A form that navigates answers with one line of prose, and then the new page's JSON-LD.
+# The result of a form is the JSON-LD of the page that it loads.
 rules:
   - when: >-
       (?x) \b(?:add|put|buy|order)\s+(?:me\s+)?
@@ -7,23 +7,22 @@ rules:
     steps:
       - &search { call: search_products, arguments: { query: "{{ query }}" } }
       - &nothing
-        if: status == 'ok' and not (result.partition('\n')[2] | fromjson).itemListElement
+        if: status == 'ok' and not result.itemListElement
         say: The shop has nothing that matches “{{ query }}”.
       - call: open_product
-        arguments: { sku: "{{ (result.partition('\\n')[2] | fromjson).itemListElement[0].sku }}" }
+        arguments: { sku: "{{ result.itemListElement[0].sku }}" }
       - call: add_to_cart
         arguments:
           quantity: >-
             {{ count | int if count else '0 one two three four five six seven eight nine'.split().index(word | lower or 'one') }}
       - &cart
         say: |
-          {% set page = result if result is mapping else result.partition('\n')[2] | fromjson %}
-          {% if page["@type"] != "Order" %}
-          {{ page.description }}
-          {% elif page.orderedItem %}
-          Your cart comes to **${{ page.partOfInvoice.totalPaymentDue.price }}**:
+          {% if result["@type"] != "Order" %}
+          {{ result.description }}
+          {% elif result.orderedItem %}
+          Your cart comes to **${{ result.partOfInvoice.totalPaymentDue.price }}**:
 
-          {% for line in page.orderedItem %}
+          {% for line in result.orderedItem %}
           - {{ line.orderQuantity }} × {{ line.orderedItem.name }}
           {% endfor %}
           {% else %}
@@ -37,7 +36,7 @@ rules:
       - say: |
           This is what matches “{{ query }}”:
 
-          {% for product in (result.partition('\n')[2] | fromjson).itemListElement %}
+          {% for product in result.itemListElement %}
           - **{{ product.name }}**, ${{ product.offers.price }}
           {% endfor %}
 

@@ -1,4 +1,4 @@
-"""The `pagehand` command. Each command's module imports what it needs inside its function, for a quick start."""
+"""The `pagehand` command. Each command imports what it needs inside its function, for a quick start."""
 
 from importlib import import_module
 
@@ -13,7 +13,18 @@ _COMMANDS = {
     "playground": "playground:playground",
     "serve": "serve:serve",
     "export": "serve:export",
+    "list": "operate:list_tools",
+    "call": "operate:call",
+    "shell": "operate:shell",
+    "ask": "operate:ask",
+    "probe": "check:probe",
+    "verify": "check:verify",
+    "eval": "check:evaluate",
 }
+
+
+class _SetupFailed(click.ClickException):
+    exit_code = SETUP_FAILED
 
 
 class _Commands(click.Group):
@@ -31,9 +42,9 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except PagehandError as error:
-            failure = click.ClickException(str(error))
-            failure.exit_code = SETUP_FAILED
-            raise failure from None
+            from pagehand.cli.output import inert
+
+            raise _SetupFailed(inert(str(error))) from None
 
 
 @click.group(cls=_Commands)

@@ -28,6 +28,11 @@ def well_formed(document: bytes) -> bytes:
     return _ESCAPES.sub(lambda found: rb"\ufffd" if found[1] else found[0], document)
 
 
+def as_content(value: object) -> str:
+    """A result's text: a string as it is, anything else as JSON."""
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
 def parsed(text: str) -> Any:
     """The value of a result's text if it is JSON, otherwise the text."""
     try:

@@ -1,27 +1,20 @@
 """A model that follows rules, for demos and tests. It needs no key and goes through the real loop."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
 import jinja2
 import msgspec
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from pagehand.core.data import Json
+from pagehand.core.data import Json, parsed
 from pagehand.core.errors import ModelError, SetupError
 from pagehand.core.events import Call, Edited, Message, Result, Step
 from pagehand.core.files import read_document
 from pagehand.core.model import Progress, Prompt
+from pagehand.core.templates import check_templates, expression, fill, template
 
-_jinja = ImmutableSandboxedEnvironment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-_jinja.filters["fromjson"] = json.loads
-_template = lru_cache(1024)(_jinja.from_string)
-_expression = lru_cache(1024)(lambda source: _jinja.compile_expression(source, undefined_to_none=False))
-_ONLY_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}).)*)\}\}")
 _OTHERWISE = "This is a scripted model, and it has no rule for that message."
 
 
@@ -47,8 +40,8 @@ class ScriptStep(_Strict):
         if not (self.say or self.calls):
             raise ValueError("A step needs `say`, `call` or `calls`")
         try:
-            _compile([self.say, *(each.arguments for each in self.calls)])
-            _expression(self.condition or "true")
+            check_templates([self.say, *(each.arguments for each in self.calls)])
+            expression(self.condition or "true")
         except jinja2.TemplateSyntaxError as error:
             raise ValueError(f"Bad template: {error}") from None
 
@@ -110,7 +103,7 @@ class ScriptedModel:
             if found := re.search(rule.when, words.strip(), re.IGNORECASE):
                 break
         else:
-            return _template(self._script.otherwise).render(values).strip(), [], 0
+            return template(self._script.otherwise).render(values).strip(), [], 0
         results = _results(turn)
         last = results[-1] if results else {}
         values |= found.groupdict("") | {"results": results, **last}
@@ -119,10 +112,10 @@ class ScriptedModel:
         for position, step in enumerate(rule.steps, start=1):
             # After a failure only a step with its own `if` plays, so no script claims success by default.
             if position > max(played, default=0) and (
-                _expression(step.condition)(values) if step.condition else not failed
+                expression(step.condition)(values) if step.condition else not failed
             ):
-                calls = [ScriptCall(call=c.call, arguments=_fill(c.arguments, values)) for c in step.calls]
-                return _template(step.say).render(values).strip(), calls, position
+                calls = [ScriptCall(call=c.call, arguments=fill(c.arguments, values)) for c in step.calls]
+                return template(step.say).render(values).strip(), calls, position
         return (str(failed["result"]) if failed else "Done."), [], len(rule.steps)
 
 
@@ -139,31 +132,5 @@ def _results(turn: Sequence[object]) -> list[Json]:
         if isinstance(event, Edited):
             results[event.call]["arguments"] = event.arguments
         elif isinstance(event, Result):
-            try:
-                value = json.loads(event.content)
-            except ValueError:
-                value = event.content
-            results[event.call] |= {"status": event.status, "result": value}
+            results[event.call] |= {"status": event.status, "result": parsed(event.content)}
     return list(results.values())
-
-
-def _compile(value: object) -> None:
-    if isinstance(value, str):
-        _template(value)
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
-            _compile(each)
-
-
-def _fill(value: Any, values: Json) -> Any:
-    """Render the templates in `value`. A string that is one `{{ expression }}` keeps that value's type."""
-    if isinstance(value, dict):
-        return {key: _fill(each, values) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_fill(each, values) for each in value]
-    if not isinstance(value, str):
-        return value
-    if only := _ONLY_EXPRESSION.fullmatch(value):
-        filled = _expression(only[1])(values)
-        return str(filled) if isinstance(filled, jinja2.Undefined) else filled
-    return _template(value).render(values)

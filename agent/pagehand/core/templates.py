@@ -1,5 +1,6 @@
 """The Jinja templates in scripts and plans."""
 
+import json
 import re
 from functools import lru_cache
 from typing import Any
@@ -19,6 +20,7 @@ class _Environment(ImmutableSandboxedEnvironment):
 
 
 _jinja = _Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_jinja.filters["fromjson"] = json.loads
 _ONLY_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}).)*)\}\}")
 
 template = lru_cache(1024)(_jinja.from_string)

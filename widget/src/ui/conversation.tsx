@@ -122,7 +122,7 @@ function Composer({ view: { chat, strings } }: { view: View }) {
 
 export function Conversation({ view }: { view: View }) {
   const { strings } = view;
-  const { status, problem, items, scripted, conversation } = view.chat.state;
+  const { status, problem, items, scripted } = view.chat.state;
   if (status === "unsupported" && problem)
     return (
       <div class="blank" part="unsupported">
@@ -134,12 +134,7 @@ export function Conversation({ view }: { view: View }) {
     );
   return (
     <>
-      <Log
-        key={conversation}
-        view={view}
-        intro={!items.length && <Greeting view={view} />}
-        outro={<Outro view={view} />}
-      />
+      <Log view={view} intro={!items.length && <Greeting view={view} />} outro={<Outro view={view} />} />
       <div class="foot">
         <Banner view={view} />
         <Composer view={view} />

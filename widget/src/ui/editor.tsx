@@ -1,8 +1,10 @@
 /** Fields made from a tool's schema, loaded at the first Edit. The server validates what they give. */
 
-import { Component, createRef, h } from "preact";
+import { Component, type ComponentChild, createRef, h } from "preact";
+import { adopt } from "../element/styles.js";
 import type { CardProps } from "./card.js";
 import { Button } from "./controls.js";
+import css from "./editor.css";
 import type { Strings } from "./strings.js";
 import { choiceTitle, labelOf, type Schema, visible } from "./values.js";
 
@@ -46,6 +48,17 @@ function json({ value, strings, onChange }: FieldProps) {
   );
 }
 
+/** A list of words is edited one to a line, where that can hold it exactly. */
+function lines({ schema, value = [], required, strings, onChange }: FieldProps) {
+  const plain = Array.isArray(value) && value.every((each) => typeof each === "string" && /^.+$/.test(each));
+  if (!plain || schema.items?.type !== "string") return;
+  const read = (control: Control) => onChange(control.value.match(/.+/g) ?? (required ? [] : undefined));
+  return [
+    <textarea key="lines" dir="auto" defaultValue={value.join("\n")} onInput={edits(read)} />,
+    <small key="hint">{strings.perLine}</small>,
+  ];
+}
+
 function control(props: FieldProps) {
   const { schema, value, required, onChange } = props;
   const type = [schema.type ?? typeof value].flat().find((each) => each !== "null");
@@ -57,7 +70,7 @@ function control(props: FieldProps) {
     const onInput = edits((field) => onChange(field.value ? Number(field.value) : undefined));
     return <input type="number" step="any" defaultValue={defaultValue} onInput={onInput} />;
   }
-  if (type !== "string") return json(props);
+  if (type !== "string") return (type === "array" && lines(props)) || json(props);
   const onInput = edits((field) => onChange(field.value || (required ? "" : undefined)));
   if (schema.format === "date" && /^(\d{4}-\d\d-\d\d)?$/.test(defaultValue))
     return <input type="date" defaultValue={defaultValue} onInput={onInput} />;
@@ -65,8 +78,38 @@ function control(props: FieldProps) {
   return <Tag dir="auto" defaultValue={defaultValue} onInput={onInput} />;
 }
 
+type Input = Record<string, unknown>;
+
+/** A field for each property. Only what the visitor touches is written to `draft`, so the rest stays exact. */
+function fields(parent: Schema, draft: Input, strings: Strings, touched: () => void): ComponentChild {
+  return Object.keys({ ...parent.properties, ...draft }).map((name) => {
+    const schema = parent.properties?.[name] ?? {};
+    const value = Object.hasOwn(draft, name) ? draft[name] : undefined;
+    const label = visible(labelOf(name, schema));
+    if (value && typeof value === "object" && !Array.isArray(value) && schema.properties)
+      return (
+        <fieldset key={name}>
+          <legend>{label}</legend>
+          {fields(schema, value as Input, strings, touched)}
+        </fieldset>
+      );
+    const onChange = (edited: unknown) => {
+      draft[name] = edited;
+      touched();
+    };
+    return (
+      // biome-ignore lint/a11y/noLabelWithoutControl: control() makes it.
+      <label key={name}>
+        <span>{label}</span>
+        {control({ schema, value, strings, required: [parent.required].flat().includes(name), onChange })}
+        {typeof schema.description === "string" && <small>{schema.description}</small>}
+      </label>
+    );
+  });
+}
+
 interface EditorProps extends CardProps {
-  onEdit(input: Record<string, unknown>): void;
+  onEdit(input: Input): void;
   onCancel(): void;
   /** The editor is going while it has the focus. */
   onLeave(): void;
@@ -74,10 +117,15 @@ interface EditorProps extends CardProps {
 
 export class Editor extends Component<EditorProps> {
   readonly #form = createRef<HTMLFormElement>();
-  /** Only what the visitor touched, so that every other argument stays exactly as it was. */
-  readonly #changes = new Map<string, unknown>();
+  readonly #draft = structuredClone(this.props.arguments);
+  #touched = false;
+  /** Made once: the fields keep their own text, and their kind must not follow what is typed. */
+  readonly #fields = fields(this.props.tool.schema ?? {}, this.#draft, this.props.strings, () => {
+    this.#touched = true;
+  });
 
   componentDidMount() {
+    adopt(this.#form.current?.getRootNode() as ShadowRoot, css);
     this.#form.current?.querySelector<Control>("input, select, textarea")?.focus();
   }
 
@@ -87,9 +135,9 @@ export class Editor extends Component<EditorProps> {
 
   #save = (event: Event) => {
     event.preventDefault();
-    const entries = new Map([...Object.entries(this.props.arguments), ...this.#changes]);
-    if (!this.#changes.size) this.props.onCancel();
-    else this.props.onEdit(Object.fromEntries([...entries].filter(([, value]) => value !== undefined)));
+    // The copy leaves out what was emptied.
+    if (this.#touched) this.props.onEdit(JSON.parse(JSON.stringify(this.#draft)));
+    else this.props.onCancel();
   };
 
   #escape = (event: KeyboardEvent) => {
@@ -98,32 +146,11 @@ export class Editor extends Component<EditorProps> {
     this.props.onCancel();
   };
 
-  #field(name: string) {
-    const { tool, arguments: input, strings } = this.props;
-    const parent: Schema = tool.schema ?? {};
-    const schema = parent.properties?.[name] ?? {};
-    return (
-      // biome-ignore lint/a11y/noLabelWithoutControl: control() makes it.
-      <label key={name}>
-        <span>{visible(labelOf(name, schema))}</span>
-        {control({
-          schema,
-          strings,
-          value: Object.hasOwn(input, name) ? input[name] : undefined,
-          required: [parent.required].flat().includes(name),
-          onChange: (value) => this.#changes.set(name, value),
-        })}
-        {typeof schema.description === "string" && <small>{schema.description}</small>}
-      </label>
-    );
-  }
-
   render() {
-    const { tool, arguments: input, strings, fault, answering, onCancel } = this.props;
-    const names = Object.keys({ ...(tool.schema?.properties as object), ...input });
+    const { strings, fault, answering, onCancel } = this.props;
     return (
       <form class="editor" ref={this.#form} onSubmit={this.#save} onKeyDown={this.#escape}>
-        {names.map((name) => this.#field(name))}
+        {this.#fields}
         {fault && (
           <p class="note danger" role="alert">
             {fault}

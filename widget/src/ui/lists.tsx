@@ -1,19 +1,33 @@
 /** The panel's other views, loaded at first use: earlier conversations, and the page's tools. */
 
 import { Component, h } from "preact";
-import type { Summary } from "../wire.js";
-import { Button } from "./controls.js";
+import { adopt } from "../element/styles.js";
+import type { Ability, Summary } from "../wire.js";
+import { Button, Icon } from "./controls.js";
+import css from "./lists.css";
+import { trouble } from "./news.js";
 import { visible } from "./values.js";
-import { localeOf, type View } from "./view.js";
+import type { View } from "./view.js";
 
 export interface ListProps {
   view: View;
   onDone(): void;
 }
 
+function blank({ chat, strings }: View, unanswered: boolean, words: string) {
+  const problem = trouble(chat.state, strings);
+  return <p class="blank">{problem ?? (unanswered ? <Icon name="spinner" /> : words)}</p>;
+}
+
 export class History extends Component<ListProps, { doomed?: string }> {
+  /** Until the server answers, the chat's list is this one, and its being empty says nothing. */
+  #unanswered?: Summary[];
+
   componentDidMount() {
-    this.props.view.chat.browse();
+    const { chat, element } = this.props.view;
+    adopt(element.shadowRoot as ShadowRoot, css);
+    chat.browse();
+    this.#unanswered = chat.state.conversations;
   }
 
   #row({ id, title, updated }: Summary) {
@@ -30,10 +44,13 @@ export class History extends Component<ListProps, { doomed?: string }> {
         <button type="button" class="entry" aria-current={current} onClick={reopen}>
           <b dir="auto">{title}</b>
           <small>
-            {new Date(updated * 1000).toLocaleString(localeOf(view), {
-              dateStyle: "medium",
-              timeStyle: "short",
-            })}
+            {new Date(updated * 1000).toLocaleString(
+              view.element.closest<HTMLElement>("[lang]")?.lang || undefined,
+              {
+                dateStyle: "medium",
+                timeStyle: "short",
+              },
+            )}
           </small>
         </button>
         {doomed && <Button label={strings.delete} look="danger" onClick={() => chat.delete(id)} />}
@@ -48,21 +65,28 @@ export class History extends Component<ListProps, { doomed?: string }> {
 
   render() {
     const { chat, strings } = this.props.view;
-    const { conversations = [] } = chat.state;
-    if (!conversations.length) return <p class="blank">{strings.noHistory}</p>;
+    const { conversations } = chat.state;
+    if (!conversations?.length)
+      return blank(this.props.view, conversations === this.#unanswered, strings.noHistory);
     return <ul class="list">{conversations.map((summary) => this.#row(summary))}</ul>;
   }
 }
 
 export class Abilities extends Component<ListProps> {
+  #unanswered?: Ability[];
+
   componentDidMount() {
-    void this.props.view.chat.survey();
+    const { chat, element } = this.props.view;
+    adopt(element.shadowRoot as ShadowRoot, css);
+    void chat.survey();
+    this.#unanswered = chat.state.abilities;
   }
 
   render() {
     const { chat, strings } = this.props.view;
-    const { abilities = [] } = chat.state;
-    if (!abilities.length) return <p class="blank">{strings.noAbilities}</p>;
+    const { abilities } = chat.state;
+    if (!abilities?.length)
+      return blank(this.props.view, abilities === this.#unanswered, strings.noAbilities);
     return (
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls.
       <ul class="list" tabIndex={0} aria-label={strings.abilities}>

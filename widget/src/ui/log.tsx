@@ -25,10 +25,12 @@ interface EntryProps {
 class Entry extends Component<EntryProps> {
   shouldComponentUpdate({ item, view, final }: EntryProps) {
     const now = this.props;
+    if (view !== now.view || final !== now.final) return true;
+    // A reconnection makes every item anew, and parsing a long transcript again would stall the page.
+    if (item.kind === "answer" && now.item.kind === "answer")
+      return item.text !== now.item.text || item.streaming !== now.item.streaming;
     // A card also shows the page's revision and its form's values.
-    return (
-      item !== now.item || view !== now.view || final !== now.final || (item.kind === "call" && !!item.card)
-    );
+    return item !== now.item || (item.kind === "call" && !!item.card);
   }
 
   render() {
@@ -40,7 +42,7 @@ class Entry extends Component<EntryProps> {
         return <Call call={item} view={view} />;
       case "message":
         return (
-          <div class="message" part="message" data-author={strings.you} data-pending={item.pending}>
+          <div class="message" part="message" data-author={strings.you}>
             <div dir="auto">{item.text}</div>
           </div>
         );
@@ -83,7 +85,7 @@ export class Log extends Component<{ view: View; intro: ComponentChild; outro: C
   #following = true;
   #top = 0;
   #drawn = 0;
-  #pending?: Item;
+  #pending?: string;
 
   componentDidMount() {
     const scroller = this.#scroller.current as HTMLElement;
@@ -112,7 +114,7 @@ export class Log extends Component<{ view: View; intro: ComponentChild; outro: C
 
   /** What the visitor unfolds must stay where it is. */
   #clicked = (event: Event) => {
-    if (!(event.target as Element).closest("summary")) return;
+    if (!(event.target as Element).closest("summary, .quiet:not([aria-disabled])")) return;
     this.#following = false;
     this.forceUpdate();
   };
@@ -122,10 +124,11 @@ export class Log extends Component<{ view: View; intro: ComponentChild; outro: C
     const { strings } = view;
     const { items, busy } = view.chat.state;
     const last = items.at(-1);
-    if (last?.kind === "message" && last.pending && last.id !== this.#pending?.id) {
-      this.#pending = last;
+    if (last?.kind === "message" && last.pending && last.id !== this.#pending) {
+      this.#pending = last.id;
       this.#following = true;
     }
+    this.#following ||= !last;
     this.#drawn = Math.min(items.length, this.#drawn + BATCH);
     if (this.#drawn < items.length) setTimeout(() => this.forceUpdate());
     const entries = items

@@ -43,7 +43,7 @@ class Mount implements Mounted {
     this.#shell = shell;
     this.#chat = chatFor(shell);
     this.#unsubscribe = this.#chat.subscribe((state, events) => this.#changed(state, events));
-    if (shell.root.adoptedStyleSheets.length < 2) adopt(shell.root, panelCss + contentCss);
+    adopt(shell.root, panelCss + contentCss);
     this.#listen(this.#life.signal);
   }
 

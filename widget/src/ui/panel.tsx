@@ -13,10 +13,17 @@ const SCREENS = {
   history: async () => (await import("./lists.js")).History,
 };
 
+const BAR_PX = 140;
+
+const waitingForm = ({ chat }: View) =>
+  chat.state.items.find((item) => item.kind === "call" && item.state === "form")?.id;
+
 interface State {
   screen?: { name: keyof typeof SCREENS; Content: ComponentType<ListProps> };
   /** The waiting form that the visitor chose to have the panel over. */
   over?: string;
+  /** The waiting form whose submit button is where the bar would be. */
+  low?: string;
 }
 
 export class Panel extends Component<
@@ -25,6 +32,8 @@ export class Panel extends Component<
 > {
   readonly #element = createRef<HTMLDialogElement>();
   #card?: string;
+  #due?: string;
+  #form?: string;
 
   /** On a touch screen the composer would bring up the keyboard, over what the visitor is reading. */
   focus(typing = !matchMedia("(pointer: coarse)").matches): void {
@@ -45,7 +54,27 @@ export class Panel extends Component<
 
   componentDidUpdate(_props: unknown, _state: State, focused: Element | null) {
     this.#place();
+    // A new card or a message sent by the host must not stay behind another view.
+    const { state } = this.props.view.chat;
+    const due = state.items.findLast(
+      (item) => item.kind === "message" || (item.kind === "call" && item.card),
+    )?.id;
+    if (this.state.screen && state.busy && due !== this.#due) this.#back();
+    this.#due = due;
+    this.#avoid(waitingForm(this.props.view));
     if (focused && !focused.isConnected && !this.props.root.activeElement) this.focus();
+  }
+
+  /** The browser fills a form, then focuses its submit button and scrolls to it. The bar must not cover that. */
+  #avoid(form?: string): void {
+    const measure = (event: Event) => {
+      const button = event.composedPath()[0] as Element;
+      requestAnimationFrame(() => {
+        if (button.getBoundingClientRect().bottom > innerHeight - BAR_PX) this.setState({ low: form });
+      });
+    };
+    if (form && form !== this.#form) addEventListener("focusin", measure, { once: true });
+    this.#form = form;
   }
 
   /** A host's modal makes the rest of the page inert, so while a card waits under one, the panel is one too. */
@@ -59,7 +88,7 @@ export class Panel extends Component<
     if (panel.open !== opened) panel.open = opened;
     if (card && card !== this.#card && !panel.matches(":modal")) {
       const { x, y, width, height } = panel.getBoundingClientRect();
-      if (!panel.contains(root.elementFromPoint(x + width / 2, y + height - 8))) {
+      if (!panel.contains(root.elementFromPoint(x + width / 2, y + height / 2))) {
         panel.open = false;
         panel.showModal();
         panel.querySelector<HTMLElement>(".card")?.focus();
@@ -104,9 +133,9 @@ export class Panel extends Component<
   render() {
     const { view } = this.props;
     const { chat, element, strings } = view;
-    const { status, busy, items } = chat.state;
-    const { screen, over } = this.state;
-    const form = items.find((item) => item.kind === "call" && item.state === "form")?.id;
+    const { status, busy } = chat.state;
+    const { screen, over, low } = this.state;
+    const form = waitingForm(view);
     const aside = form && form !== over && !element.inline && status !== "elsewhere";
     const Tag = (element.inline ? "section" : "dialog") as "dialog";
     return (
@@ -118,7 +147,7 @@ export class Panel extends Component<
         {...{ tabIndex: -1 }}
         data-status={status}
         data-busy={busy ? "" : undefined}
-        data-aside={aside ? "" : undefined}
+        data-aside={aside ? (low === form ? "top" : "bottom") : undefined}
         onKeyDown={this.#keyDown}
         onCancel={() => element.close()}
       >
@@ -128,7 +157,9 @@ export class Panel extends Component<
           <div class="note aside" part="note">
             <p>{strings.submit}</p>
             <Button label={strings.cancel} onClick={() => chat.stop()} />
-            {aside && <Button icon="up" label={strings.back} onClick={() => this.setState({ over: form })} />}
+            {aside && (
+              <Button icon="spark" label={strings.back} onClick={() => this.setState({ over: form })} />
+            )}
           </div>
         )}
       </Tag>

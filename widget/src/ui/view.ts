@@ -8,6 +8,3 @@ export interface View {
   element: PagehandChat;
   strings: Strings;
 }
-
-/** The language for numbers and dates. */
-export const localeOf = ({ element }: View) => element.closest<HTMLElement>("[lang]")?.lang || undefined;

@@ -16,7 +16,7 @@ from tests.providers.exchange import (
 
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 FIELDS = {"role", "content", "name", "tool_calls", "tool_call_id", "reasoning_content"}
-OVERFLOW = "This model's maximum context length is {window} tokens. However, your messages resulted in {tokens} tokens."
+OVERFLOW = "This model's maximum context length is {window} tokens. Your messages have {tokens} tokens."
 
 
 def read(body, path):

@@ -13,7 +13,8 @@ import msgspec
 Kind = Literal["key", "missing", "overflow", "rejected", "busy", "unreachable", "broken", "stalled"]
 
 _OVERFLOW = re.compile(
-    r"context[ _](length|window|size|limit)|(prompt|input) is too long|input token count|too many (input )?tokens",
+    r"context[ _](length|window|size|limit)|(prompt|input) is too long|input token count"
+    r"|too many (input )?tokens",
     re.IGNORECASE,
 )
 _WINDOW = re.compile(r"context (?:length|size) (?:is |of |\()(\d{3,8}) tokens|> (\d{3,8}) maximum")

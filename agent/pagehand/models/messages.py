@@ -109,7 +109,7 @@ class Block:
         room = min(window // 5, _MOST_STEP_TOKENS)
         said: Json = {"role": "assistant", "content": clip(step.text, room) if step.text.strip() else None}
         remembers = step.model == reader.name and not self.brief and "reasoning" not in self.without
-        if remembers and any("fields" in each.replay for each in (step, *step.calls)):
+        if remembers and ("fields" in step.replay or any("fields" in call.replay for call in step.calls)):
             self.extras |= {"reasoning"}
             said |= step.replay.get("fields", {})
         if not step.calls:

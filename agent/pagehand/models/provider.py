@@ -82,7 +82,8 @@ class ProviderModel:
 
     async def step(self, prompt: Prompt, progress: Progress) -> Step:
         menu = await menu_of(prompt.tools)
-        written, problems = len(progress.parts), []
+        written = len(progress.parts)
+        problems: list[str] = []
         for model in self._chain:
             if problems:
                 logger.warning("%s Trying %s instead.", problems[-1], model.name)

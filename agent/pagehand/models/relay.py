@@ -51,7 +51,11 @@ def _loop() -> asyncio.AbstractEventLoop:
 
 async def stream(target: Target, request: Request) -> AsyncGenerator[list[Chunk]]:
     arrived: asyncio.Queue[Chunk | Failure | None] = asyncio.Queue()
-    deliver = functools.partial(asyncio.get_running_loop().call_soon_threadsafe, arrived.put_nowait)
+    loop = asyncio.get_running_loop()
+
+    def deliver(item: Chunk | Failure | None) -> None:
+        loop.call_soon_threadsafe(arrived.put_nowait, item)
+
     work = asyncio.run_coroutine_threadsafe(_run(target, request, deliver), _loop())
     try:
         while isinstance(item := await arrived.get(), Chunk):

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from pagehand.core.data import Json
-from pagehand.core.schema import referent
+from pagehand.core.dialects import References, required_keys
 from pagehand.models.names import key_alias
 from pagehand.models.text import as_json
 
@@ -69,6 +69,7 @@ def _values(node: Json) -> list[Any]:
 class _Adapter:
     def __init__(self, schema: Json, brief: bool) -> None:
         self._schema = schema
+        self._references = References(schema)
         self._brief = brief
         self._source = msgspec.json.encode(schema)
         # References can multiply a schema without end, so the work is bounded by its size.
@@ -88,7 +89,7 @@ class _Adapter:
         self._fuel -= _NODE_COST + len(node)
         parts, below = _list(node, "allOf"), trail
         if isinstance(reference := node.get("$ref"), str):
-            target = referent(self._schema, reference)
+            target = self._references.find(reference)
             if trail.count(reference) > 1 or self._fuel < 0 or len(trail) > 24:
                 target = {"type": target["type"]} if isinstance(target, dict) and "type" in target else {}
             parts, below = [target, *parts], (*trail, reference)
@@ -150,7 +151,7 @@ class _Adapter:
         return choices
 
     def _typed(self, node: Json, trail: tuple[str, ...], notes: list[str], depth: int) -> list[Json]:
-        kinds = _list(node, "type") or [node.get("type")]
+        kinds = _list(node, "type") or [str(node.get("type")).lower()]
         kinds = [kind for kind in kinds if kind == "null" or kind in _TYPES.values()]
         choices: list[Json] = []
         for kind in dict.fromkeys(kinds or [kind for key, kind in _IMPLIED.items() if key in node]):
@@ -196,7 +197,7 @@ class _Adapter:
     ) -> tuple[dict[str, list[Any]], list[str]]:
         """Each field's schemas across the branches of an object, and the fields that all of them require."""
         variants = {key: [schema] for key, schema in node.get("properties", {}).items()}
-        required = [key for key in _list(node, "required") if isinstance(key, str)]
+        required = required_keys(node)
         own, needs = set(variants), []
         union = _list(node, "anyOf") or _list(node, "oneOf")
         for branch in [*union, *(node[key] for key in ("then", "else") if key in node)]:

@@ -109,8 +109,13 @@ class Widget:
         async with self._posting:
             if http.closed:
                 raise Closed
-            async with http.post(f"{self.post_url}/send", data=body) as response:
-                response.raise_for_status()
+            try:
+                async with http.post(f"{self.post_url}/send", data=body) as response:
+                    response.raise_for_status()
+            except (aiohttp.ClientError, OSError):
+                if http is self._http:  # As in the widget, a failed POST ends the connection.
+                    self._reader.cancel()
+                raise
 
     async def offer(self, tools=None, revision=None, address="here"):
         self.tools = self.tools if tools is None else tools

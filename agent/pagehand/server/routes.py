@@ -53,7 +53,8 @@ def build_router(
     @router.get("/healthz")
     async def health() -> Response:
         try:
-            await (await backend.store()).get("health", "")
+            # A write, since a full disk still reads.
+            await (await backend.store()).count({"health": (1, 60)})
         except (StoreError, SetupError) as error:
             logger.error("%s", error)
             return JSONResponse({"status": "store unavailable"}, 503)

@@ -27,7 +27,7 @@ def site():
 
 @pytest.fixture
 def cli(endpoint):
-    """The command, in the shared browser. It is patient, so a test that expects no tool must say otherwise."""
+    """The command, in the shared browser. It waits long for tools unless it is told otherwise."""
 
     def in_shared_browser(command, *arguments, stdin=b""):
         return run(command, "--cdp-endpoint", endpoint, "--wait-for-tools", PATIENCE, *arguments, stdin=stdin)

@@ -43,7 +43,7 @@ def test_probe_reports_the_build_the_flags_and_the_argument_format(scratch):
 
 
 def test_a_browser_without_webmcp_is_a_setup_error_and_fails_the_probe(site, tmp_path):
-    browser = wrapper(tmp_path, f'exec {find_browser()} "$@" --enable-features=Nothing')
+    browser = wrapper(tmp_path, f'exec {find_browser()} $(echo "$@" | sed s/=WebMCP/=Nothing/)')
     listed, probed = (
         run("list", f"{site.url}/empty", "--browser", browser),
         run("probe", "--browser", browser),
@@ -53,9 +53,9 @@ def test_a_browser_without_webmcp_is_a_setup_error_and_fails_the_probe(site, tmp
     assert (probed.code, probed.json["api"]) == (1, "absent")
 
 
-def test_the_proxy_carries_the_page_s_requests(site):
-    ran = run("call", f"{site.url}/shop", "count", "--http-proxy", site.url)
-    assert (ran.code, f"{site.url}/shop" in site.requests) == (0, True)
+def test_the_proxy_carries_the_page_s_requests_and_the_browser_makes_none_of_its_own(site):
+    assert run("list", f"{site.url}/forms", "--http-proxy", site.url).code == 0
+    assert set(site.requests) - {f"{site.url}/favicon.ico"} == {f"{site.url}/forms"}
 
 
 def test_browser_and_profile_go_when_the_command_is_killed(site, scratch, tmp_path):

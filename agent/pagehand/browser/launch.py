@@ -29,6 +29,12 @@ _WINDOWS_PROGRAMS = (
     "Google/Chrome SxS/Application/chrome.exe",
     "Microsoft/Edge/Application/msedge.exe",
 )
+_CALLING_HOME = (
+    "NetworkTimeServiceQuerying",
+    "AutofillServerCommunication",
+    "OptimizationHints",
+    "Translate",
+)
 _LISTENING = "DevTools listening on "
 
 
@@ -68,6 +74,10 @@ def browser_flags() -> list[str]:
         "--disable-quic",
         "--disable-breakpad",
         "--disable-domain-reliability",
+        f"--disable-features={','.join(_CALLING_HOME)}",
+        # These two have no switch that turns them off. The browser refuses port 1 without connecting.
+        "--gaia-url=http://127.0.0.1:1",
+        "--component-updater=url-source=http://127.0.0.1:1",
         "--no-first-run",
         "--no-default-browser-check",
         "--password-store=basic",

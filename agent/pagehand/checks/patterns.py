@@ -4,10 +4,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import jsonschema_rs
 import msgspec
-
-from pagehand.core.errors import Refused
-from pagehand.core.schema import Validator
 
 _TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 _COMPARISONS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
@@ -27,13 +25,12 @@ def _test(name: str, operand: Any) -> Callable[[Any], bool]:
     if name == "$contains" and isinstance(operand, str):
         return lambda value: isinstance(value, str) and operand in value
     if (name == "$type" and operand in _TYPES) or (name == "$pattern" and isinstance(operand, str)):
-        try:  # JSON Schema has the same types, and JavaScript's regular expressions.
-            validator = Validator(
-                {"type": operand} if name == "$type" else {"type": "string", "pattern": operand}
-            )
-        except Refused:
+        # JSON Schema has the same types, and JavaScript's regular expressions.
+        schema = {"type": operand} if name == "$type" else {"type": "string", "pattern": operand}
+        try:
+            return jsonschema_rs.Draft202012Validator(schema).is_valid
+        except ValueError:
             raise ValueError(f"{show(operand)} is not a regular expression") from None
-        return lambda value: not validator.faults(value)
     takes = dict.fromkeys(_COMPARISONS, "a number") | {
         "$any": "true",
         "$contains": "text",

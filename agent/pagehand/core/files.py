@@ -22,7 +22,7 @@ _PLAIN = {
     "float": r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?",
     "merge": r"<<",
 }
-_LOOKS_LIKE_TEXT = re.compile(r"[ \t]+(#[^\s#]\S*)")
+_LOOKS_LIKE_TEXT = re.compile(r"[ \t]+(#[^\s#\0][^\s\0]*)")
 _PLACE = re.compile(r"(?s)(.*) - at `(?:key` in `)?\$(.*)`")
 
 
@@ -32,6 +32,9 @@ class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers = {
         None: [(_TAG + kind, re.compile(rf"(?:{form})\Z")) for kind, form in _PLAIN.items()]
     }
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        return super().construct_object(node, deep=True)  # So that a value that holds itself is refused.
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -71,6 +74,8 @@ def parse_document(content: bytes, shape: type[T], source: str, *, is_json: bool
     line: int | None = None
     try:
         text = content.decode(json.detect_encoding(content))
+        if not text.strip():
+            raise SetupError(f"{source} is empty.")
         return msgspec.convert(_load_json(text) if is_json else yaml.load(text, _Loader), shape)
     except UnicodeDecodeError as error:
         line, fault = content.count(b"\n", 0, error.start) + 1, "This is not UTF-8. Save the file as UTF-8"

@@ -1,6 +1,5 @@
 """The Jinja templates in scripts and plans."""
 
-import json
 import re
 from functools import lru_cache
 from typing import Any
@@ -20,7 +19,8 @@ class _Environment(ImmutableSandboxedEnvironment):
 
 
 _jinja = _Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-_jinja.filters["fromjson"] = json.loads
+# In a reply, which is Markdown, `{{ name | plain }}` keeps a visitor's or a page's text as text.
+_jinja.filters["plain"] = lambda value: re.sub(r"[\\`*_~<>\[\]|&]", r"\\\g<0>", str(value))
 _ONLY_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}).)*)\}\}")
 
 template = lru_cache(1024)(_jinja.from_string)

@@ -11,10 +11,10 @@ def projects(page, chat, playground):
 
 
 def test_the_assistant_creates_renames_and_deletes_a_project(chat, page, projects):
-    name = "<b>Launch</b> 東京"
+    name = "<b>*Launch*</b> [東京](x)"
     chat.say(f'Please make a new project named "{name}".')
     chat.approve()
-    chat.expect("Created")
+    chat.expect(f"Created {name}.")
     expect(projects).to_have_text([name, *SEEDED])
     chat.say(f"Can you rename {name} to Autumn launch?")
     chat.approve()

@@ -14,7 +14,8 @@ from pagehand_playground.sites import SITES, Site
 _REFUSALS = "results | selectattr('result.isError', 'defined') | list"
 _SETBACKS = [
     ScriptStep(
-        condition=_REFUSALS, say=f"That did not work. {{{{ ({_REFUSALS})[0].result.content[0].text }}}}"
+        condition=_REFUSALS,
+        say=f"That did not work. {{{{ ({_REFUSALS})[0].result.content[0].text | plain }}}}",
     ),
     ScriptStep(
         condition="'denied' in results | map(attribute='status')",
@@ -27,11 +28,14 @@ _SETBACKS = [
 def _script(site: Site) -> ScriptedModel:
     rules = read_document(Path(__file__).parent / "scripts" / f"{site.name}.yaml", Script).rules
     examples = "".join(f"- {suggestion}\n" for suggestion in site.suggestions)
-    return ScriptedModel(
-        [Rule(when=rule.when, steps=rule.steps + _SETBACKS) for rule in rules],
-        otherwise="I follow a script, so I know only a few requests. On this site, try:\n\n"
-        f"{examples}\nTo ask anything you like, start with a real model: `pagehand playground --model NAME`.",
+    otherwise = (
+        f"I follow a script, so I know only a few requests. On this site, try:\n\n{examples}\n"
+        "To ask anything you like, start with a real model: `pagehand playground --model NAME`."
     )
+    # No rule is meant for a long message, and their patterns would be slow on one.
+    too_long = Rule(when="(?s)^.{300}", steps=[ScriptStep(say=otherwise)])
+    honest = [Rule(when=rule.when, steps=rule.steps + _SETBACKS) for rule in rules]
+    return ScriptedModel([too_long, *honest], otherwise)
 
 
 def _only_data(result: Result) -> Result:

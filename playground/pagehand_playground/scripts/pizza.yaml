@@ -11,8 +11,9 @@ rules:
               call: set_sauce,
               arguments: { sauce: "{{ sauce | lower | replace('bbq', 'barbecue') }}" },
             }
-          - call: add_topping
-            arguments: &pieces
+          - &topping
+            call: add_topping
+            arguments:
               topping: "{{ topping | lower }}"
               count: >-
                 {{ count | int or '0 one two three four five six seven eight'.split().index(count | lower or 'three') }}
@@ -28,11 +29,18 @@ rules:
           Only part of that ran. You have
           {{ (results | selectattr('status', 'eq', 'ok') | list | last).result.summary | lower }}.
 
+  - when: >-
+      (?x) \b(?P<size>small|medium|large)\s+(?P<sauce>tomato|barbecue|bbq|pesto)\b.*?\bwith
+      \s+(?:(?P<count>\d+|one|two|three|four|five|six|seven|eight)\s+)?(?P<topping>\w+?)s?\W*$
+    steps: [{ calls: [{ call: start_over }, *size, *sauce, *topping] }, *summary, *partly]
+
   - when: \b(?P<size>small|medium|large)\s+(?P<sauce>tomato|barbecue|bbq|pesto)(?:\s+pizza)?\W*$
     steps: [{ calls: [*size, *sauce] }, *summary, *partly]
 
-  - when: \badd\s+(?:(?P<count>\d+|one|two|three|four|five|six|seven|eight)\s+|some\s+)?(?:more\s+)?(?P<topping>\w+?)s?\b
-    steps: [{ call: add_topping, arguments: *pieces }, *summary]
+  - when: >-
+      (?x) \badd\s+(?:(?P<count>\d+|one|two|three|four|five|six|seven|eight)\s+|some\s+)?(?:more\s+)?
+      (?P<topping>mushroom|olive|pepperoni|pepper|pineapple)
+    steps: [*topping, *summary]
 
   - when: \b(?:remove|take off|no)\s+(?:(?P<count>\d+)\s+|(?:all\s+)?the\s+)?(?P<topping>mushroom|olive|pepperoni|pepper|pineapple)
     steps:
@@ -40,10 +48,10 @@ rules:
         arguments: { topping: "{{ topping | lower }}", count: "{{ count | int or 8 }}" }
       - *summary
 
-  - when: \b(?P<size>small|medium|large)\b
+  - when: ^(?!.*\bwith\b).*\b(?P<size>small|medium|large)\b
     steps: [*size, *summary]
 
-  - when: \b(?P<sauce>tomato|barbecue|bbq|pesto)\b
+  - when: ^(?!.*\bwith\b).*\b(?P<sauce>tomato|barbecue|bbq|pesto)\b
     steps: [*sauce, *summary]
 
   - when: \b(?:start over|start again|reset)\b

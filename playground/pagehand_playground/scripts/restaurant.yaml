@@ -21,5 +21,5 @@ rules:
         call: reserve_table
         arguments: { <<: *table, date: "{{ date }}" }
       - say: >-
-          Your table for {{ result.guests }} is reserved under **{{ result.name }}**
+          Your table for {{ result.guests }} is reserved under **{{ result.name | plain }}**
           on {{ result.day }} at {{ result.time }}.

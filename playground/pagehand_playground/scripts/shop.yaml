@@ -8,7 +8,7 @@ rules:
       - &search { call: search_products, arguments: { query: "{{ query }}" } }
       - &nothing
         if: status == 'ok' and not result.itemListElement
-        say: The shop has nothing that matches “{{ query }}”.
+        say: The shop has nothing that matches “{{ query | plain }}”.
       - call: open_product
         arguments: { sku: "{{ result.itemListElement[0].sku }}" }
       - call: add_to_cart
@@ -34,7 +34,7 @@ rules:
       - *search
       - *nothing
       - say: |
-          This is what matches “{{ query }}”:
+          This is what matches “{{ query | plain }}”:
 
           {% for product in result.itemListElement %}
           - **{{ product.name }}**, ${{ product.offers.price }}

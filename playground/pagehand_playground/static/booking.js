@@ -1,4 +1,3 @@
-import { checkChoice } from "./checks.js";
 import { day, spell } from "./dates.js";
 import { $, element, onSubmit } from "./dom.js";
 import { exactly, offer } from "./tools.js";
@@ -30,7 +29,8 @@ function findSlots({ date = day(1) }) {
 
 function book({ date, time }) {
   if (booking) throw new Error(`You already have the booking ${booking.id}. Cancel it first.`);
-  checkChoice(time, "time", freeSlots(date));
+  const free = freeSlots(date);
+  if (!free.includes(time)) throw new Error(`That time is not free. These are: ${free.join(", ")}.`);
   booking = { id: `TP-${crypto.randomUUID().slice(0, 6).toUpperCase()}`, date, day: spell(date), time };
   cancelTool = new AbortController();
   offer([CANCEL_BOOKING], cancelTool.signal);
@@ -80,7 +80,7 @@ offer([
   {
     name: "book",
     title: "Book a slot",
-    description: "Book a time that find_slots returned. Returns the confirmation id.",
+    description: "Book one of a day's free times. Returns the confirmation id.",
     inputSchema: exactly({ date, time: { type: "string", title: "Time", enum: TIMES } }),
     execute: book,
   },

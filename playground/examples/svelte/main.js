@@ -1,0 +1,6 @@
+import "pagehand";
+import "../shared/style.css";
+import { mount } from "svelte";
+import App from "./App.svelte";
+
+mount(App, { target: document.getElementById("app") });

@@ -1,0 +1,6 @@
+import "pagehand";
+import "../shared/style.css";
+import { createApp } from "vue";
+import App from "./App.vue";
+
+createApp(App).mount("#app");

@@ -1,0 +1,6 @@
+import vue from "@vitejs/plugin-vue";
+import shared from "../shared/vite.js";
+
+const isCustomElement = (tag) => tag === "pagehand-chat";
+
+export default { ...shared, plugins: [vue({ template: { compilerOptions: { isCustomElement } } })] };

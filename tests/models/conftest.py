@@ -36,7 +36,7 @@ def use_callbacks(monkeypatch):
         for name in [name for name, value in vars(litellm).items() if "callback" in name]:
             if isinstance(getattr(litellm, name), list):
                 monkeypatch.setattr(litellm, name, list(getattr(litellm, name)))
-        litellm.input_callback.append(lambda *_, **__: None)
+        litellm.failure_callback.append(lambda *_: None)
 
     return use
 

@@ -138,6 +138,7 @@ def test_a_name_with_no_provider_is_refused_at_once(name, capfd):
     "options",
     [
         {"api_base": "localhost:80"},
+        {"api_base": "http://me:secret@127.0.0.1"},
         {"context_window": 10},
         {"fallbacks": "a/b"},
         {"timeout": 0},
@@ -167,10 +168,8 @@ async def test_the_key_comes_from_the_environment(provider, connect, way, monkey
 
 
 async def test_an_unreachable_provider_is_named(connect, way, closed_port):
-    error = await failure_of(connect(way, api_base=f"http://owner:hunter22@127.0.0.1:{closed_port}/v1"))
-    assert f"cannot be reached at http://[key]@127.0.0.1:{closed_port}/v1" in str(error)
-    error = await failure_of(connect(way, api_base=f"http://127.0.0.1:{closed_port}/v1"))
-    assert "cannot be reached" in str(error)
+    address = f"http://127.0.0.1:{closed_port}/v1"
+    assert f"cannot be reached at {address}" in str(await failure_of(connect(way, api_base=address)))
 
 
 @pytest.mark.parametrize("status", [200, 400, 401, 500])

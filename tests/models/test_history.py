@@ -3,6 +3,7 @@
 import base64
 import json
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import pytest
 
@@ -261,7 +262,7 @@ async def test_the_prefix_is_stable_between_steps_turns_and_connections(provider
         await chat.say()
         chat.reload()
     mark = ', "cache_control": {"type": "ephemeral"}'
-    for before, after in zip(provider.requests, provider.requests[1:], strict=False):
+    for before, after in pairwise(provider.requests):
         for key, value in before.body.items():
             old, new = (json.dumps(each).replace(mark, "") for each in (value, after.body[key]))
             assert new.startswith(old[:-1])
@@ -316,7 +317,7 @@ async def test_five_hundred_turns_with_huge_results_fit_a_small_model(provider, 
         assert (await chat.say(f"Turn {turn}.")).reason == "done"
     assert provider.refusals == []
     starts = [request.messages[0] for request in provider.requests]
-    assert sum(before != after for before, after in zip(starts, starts[1:], strict=False)) < 60
+    assert sum(before != after for before, after in pairwise(starts)) < 60
 
     chat.reload()
     await chat.say()

@@ -1,6 +1,7 @@
 """The direct route must be indistinguishable from `acompletion`, whatever LiteLLM's version."""
 
 import itertools
+import json
 
 import msgspec
 import pytest
@@ -46,6 +47,10 @@ TURNS = [
     [Reply("Cut short", cut_off=True)],
 ]
 SIGNIFICANT = ("authorization", "x-api-key", "anthropic-version", "anthropic-beta", "content-type", "x-team")
+
+
+def readable(value):
+    return json.dumps(msgspec.to_builtins(value), indent=0, sort_keys=True).splitlines()
 
 
 async def converse(provider, model, caplog, monkeypatch):
@@ -100,12 +105,19 @@ async def test_both_routes_give_the_same_requests_events_usage_and_errors(
     assert len(relayed) >= len(provider.requests)
     for aspect in direct:
         for ours, theirs in zip(direct[aspect], through_litellm[aspect], strict=True):
-            assert ours == theirs
+            assert readable(ours) == readable(theirs)
 
 
-async def test_a_request_that_litellm_would_reroute_is_left_to_it(provider, connect):
-    await Chat(connect(name="openai/gpt-5.5-pro")).say()
-    assert provider.refusals[0].startswith("/v1/responses")
+async def test_a_request_that_litellm_reroutes_is_left_to_it_and_keeps_its_reasoning(provider, connect):
+    provider.play(Reply(reasoning="sealed", calls=[("look", {"at": "x"}), ("look", {})]), "Done.")
+    chat = Chat(connect(name="openai/gpt-5.5", reasoning_effort="low"))
+    assert (await chat.say()).reason == "done"
+    assert (chat.ran, chat.streamed) == ([("look", {"at": "x"}), ("look", {})], "Done.")
+    assert (provider.requests[-1].path, provider.requests[-1].results) == ("/v1/responses", ["seen"] * 2)
+    assert [item.get("encrypted_content") for item in provider.requests[-1].body["input"]].count(
+        "sealed"
+    ) == 1
+    assert (chat.steps[0].usage.input, provider.refusals) == (1000, [])
 
 
 async def test_an_unfamiliar_parameter_is_left_to_litellm(provider, connect, relayed):
@@ -120,9 +132,14 @@ async def test_a_parameter_that_the_model_lacks_is_named(provider, connect, capl
 
 async def test_the_owners_callbacks_see_each_request(provider, connect, use_callbacks):
     seen = []
+
+    class Recorder(litellm.integrations.custom_logger.CustomLogger):
+        def log_pre_api_call(self, model, messages, kwargs):
+            seen.append(model)
+
     model = connect()
     use_callbacks()
-    litellm.input_callback.append(lambda details, *_, **__: seen.append(details["model"]))
+    litellm.callbacks.append(Recorder())
     await Chat(model).say()
     assert seen == ["gpt-4o"]
 

@@ -28,7 +28,7 @@ def described(request, description):
 
 @pytest.fixture
 def attempt(provider, connect, protocol):
-    """Offers one odd tool beside a good one and calls both. Returns the schema sent and the odd call's fate."""
+    """Offers one odd tool beside a good one and calls both. Returns its schema as sent, and its fate."""
 
     async def attempt(schema, arguments):
         def decide(request):

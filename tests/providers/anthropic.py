@@ -76,7 +76,9 @@ def _check_pairs(messages):
 def signature(body, messages, thinking):
     """Newer models tie thinking to the tools, the system prompt and the messages before it."""
     bound = [body.get("tools"), body.get("system"), [one for each in messages for one in _said(each)]]
-    signed = repr([body["model"], thinking, bound if "5-5" in body["model"] else None])
+    signed = json.dumps(
+        [body["model"], thinking, "5-5" in body["model"] and bound], sort_keys=True, default=repr
+    )
     return hashlib.sha256(signed.encode()).hexdigest()
 
 

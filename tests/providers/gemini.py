@@ -53,6 +53,7 @@ def _parameters(function):
         require(kind in TYPES or ("anyOf" in each and "type" not in each), f"Invalid value at 'type': {each}")
         require(kind != "array" or each.get("items"), "items: missing field.")
         require("properties" not in each or kind == "object", "properties: only allowed for OBJECT type.")
+        require(each.get("properties") != {}, "properties: should be non-empty for OBJECT type.")
         require("enum" not in each or kind == "string", "enum: only allowed for STRING type.")
         require(all(value and isinstance(value, str) for value in each.get("enum", [])), "enum: bad value.")
         require(each.get("format") in (None, "enum", "date-time"), "format: not supported.")

@@ -14,7 +14,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 
-from tests.providers import anthropic, gemini, openai
+from tests.providers import anthropic, gemini, openai, responses
 from tests.providers.exchange import Refusal, Reply, Request, require
 
 __all__ = ["MODELS", "Provider", "Reply", "Request"]
@@ -24,6 +24,9 @@ MODELS = {
     "anthropic": "anthropic/claude-sonnet-4-5",
     "gemini": "gemini/gemini-3-flash-preview",
 }
+
+
+_ENDINGS = {"completions": openai, "responses": responses, "messages": anthropic}
 
 
 class Provider:
@@ -70,7 +73,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         provider = self.server.provider
         raw = self.rfile.read(int(self.headers["content-length"]))
-        protocol = anthropic if self.path.endswith("/messages") else gemini if ":" in self.path else openai
+        protocol = _ENDINGS.get(self.path.rpartition("/")[2], gemini)
         try:
             request = self._accept(protocol, raw, provider.window)
         except (Refusal, LookupError, TypeError, ValueError) as refusal:

@@ -31,7 +31,7 @@ def conversation(request: Request) -> bytes:
 def _native(piece: Piece) -> bytes:
     if piece.native is None:
         message = piece.message
-        content = message["content"]
+        content = message.get("content", "")
         if message["role"] == "tool":
             content = content if isinstance(content, str) else list(map(_part, content))
             blocks = [{"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": content}]

@@ -105,7 +105,7 @@ def _sample(target: Target, tools: bool, calls: bool, thinks: bool) -> Request:
     call = {"id": "a23456789", "type": "function", "function": {"name": "look", "arguments": '{"at":"x"}'}}
     pieces = [system_message("", marked), Piece({"role": "user", "content": "Look."})]
     if calls:
-        pieces.append(Piece({"role": "assistant", "content": None, "tool_calls": [call]}))
+        pieces.append(Piece({"role": "assistant", "tool_calls": [call]}))
         pieces.append(Piece({"role": "tool", "tool_call_id": call["id"], "content": "Seen."}))
     if marked:
         pieces.append(cache_marked(pieces.pop()))
@@ -135,7 +135,7 @@ def _envelope(target: Target, sample: Request) -> Envelope | None:
         ssl=litellm.llms.custom_httpx.http_handler.get_ssl_configuration(),
     )
     faithful = msgspec.json.decode(envelope.body(sample)) == msgspec.json.decode(msgspec.json.encode(body))
-    return envelope if faithful and not url.user and not url.query else None
+    return envelope if faithful and not url.query else None
 
 
 def _mapped(target: Target, given: Json) -> tuple[Any, Json]:

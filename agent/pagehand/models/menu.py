@@ -69,7 +69,6 @@ class Offer:
     """The tools of one request."""
 
     functions: tuple[Function, ...]
-    searchable: bool = False
 
     @cached_property
     def tokens(self) -> int:
@@ -83,7 +82,8 @@ class _Search(msgspec.Struct):
 
 _SEARCH = Function(
     SEARCH,
-    "Only some of this page's tools are offered. Search the rest by keywords; what is found is offered next.",
+    "This page has more tools than are offered. If none fits, search for one before you give up. "
+    "The tools that it finds can then be called.",
     {
         "type": "object",
         "properties": {
@@ -132,7 +132,7 @@ class Menu:
                 chosen[entry.alias] = function
                 left -= function.tokens
         # The order is fixed, so that the same selection gives the same bytes.
-        return Offer((*(chosen[alias] for alias in sorted(chosen)), _SEARCH), searchable=True)
+        return Offer((*(chosen[alias] for alias in sorted(chosen)), _SEARCH))
 
     def _candidates(self, texts: list[str], calls: list[Call]) -> Iterator[Entry]:
         """Most wanted first: found or used lately, then relevant to the visitor's latest messages."""

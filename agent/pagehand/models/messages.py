@@ -44,7 +44,7 @@ class Piece:
         self.json = msgspec.json.encode(message)
         self.native: bytes | None = None
         """Its encoding for a provider with a form of its own, once that was needed."""
-        if isinstance(parts := message["content"], list):
+        if isinstance(parts := message.get("content"), list):
             self.tokens = sum(
                 estimate(part["text"].encode()) if "text" in part else image_tokens(part["image_url"]["url"])
                 for part in parts
@@ -107,7 +107,9 @@ class Block:
 
     def _step(self, step: Step, reader: Reader, window: int) -> list[Json]:
         room = min(window // 5, _MOST_STEP_TOKENS)
-        said: Json = {"role": "assistant", "content": clip(step.text, room) if step.text.strip() else None}
+        said: Json = {"role": "assistant"}
+        if step.text.strip():
+            said["content"] = clip(step.text, room)
         remembers = step.model == reader.name and not self.brief and "reasoning" not in self.without
         if remembers and ("fields" in step.replay or any("fields" in call.replay for call in step.calls)):
             self.extras |= {"reasoning"}

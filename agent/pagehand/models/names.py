@@ -9,6 +9,8 @@ SEARCH = "pagehand_search_tools"
 
 _TOOL = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 _KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+_MISTAKEN = {"strict", "additionalProperties"}
+"""LiteLLM takes these for keywords wherever they stand, and removes them for Gemini."""
 _OTHER = re.compile(r"[^A-Za-z0-9]+")
 
 
@@ -28,7 +30,7 @@ def tool_alias(name: str, salt: str = "") -> str:
 
 
 def key_alias(key: str, salt: str = "") -> str:
-    return key if not salt and _KEY.fullmatch(key) else _coined(key, salt)
+    return key if not salt and _KEY.fullmatch(key) and key not in _MISTAKEN else _coined(key, salt)
 
 
 def call_alias(call: str) -> str:

@@ -16,9 +16,9 @@ _WORD = re.compile(
 _FILLER = frozenset(
     re.findall(
         r"\w+",
-        "a about an and any are as at be but by can could d do does for from get have he her him his how i if in "
-        "is it ll m me my of on or our please s she so t that the their them they this to us ve want was we what "
-        "when where which who why will with would you your",
+        "a about an and any are as at be but by can could d do does for from get have he her him his how "
+        "i if in is it ll m me my of on or our please s she so t that the their them they this to us ve "
+        "want was we what when where which who why will with would you your",
     )
 )
 _ALIKE = (

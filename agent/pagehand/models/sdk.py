@@ -20,6 +20,8 @@ warnings.filterwarnings(
 litellm: Any = import_module("litellm")
 litellm.suppress_debug_info = True
 litellm.disable_hf_tokenizer_download = True
+# At its default of 100, a table's rule or a column of zeros can end an answer.
+litellm.REPEATED_STREAMING_CHUNK_LIMIT = max(litellm.REPEATED_STREAMING_CHUNK_LIMIT, 10_000)
 
 if "LITELLM_LOG" not in os.environ:
     # Its log quotes providers' errors, which can quote the key.

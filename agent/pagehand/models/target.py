@@ -137,6 +137,8 @@ def _check(api_base: str | None, window: int | None, parameters: Json) -> None:
         valid = False
     if not valid:
         raise SetupError("api_base must be an http or https address, such as http://127.0.0.1:8080/v1.")
+    if address.username is not None:
+        raise SetupError("api_base cannot hold a user name or password. Use api_key or extra_headers.")
     if window is not None and window < 1_024:
         raise SetupError("context_window must be at least 1,024 tokens.")
     if taken := sorted(_OURS & set(parameters)):

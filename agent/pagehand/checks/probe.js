@@ -21,7 +21,8 @@ function bench(context, name, signal, format) {
     return (await listed())[0];
   };
   const encode = (input) => (format.strings ? JSON.stringify(input) : input);
-  const run = async (tool, input = { n: 1 }, options = {}) => context.executeTool(tool, encode(input), options);
+  const run = async (tool, input = { n: 1 }, options = {}) =>
+    context.executeTool(tool, encode(input), options);
   const heard = (type) => new Promise((resolve) => context.addEventListener(type, resolve, { signal }));
   return { context, name, signal, format, listed, register, run, heard };
 }
@@ -53,7 +54,10 @@ const CHECKS = {
     async "The schema comes back"({ register }) {
       const { inputSchema } = await register(() => "");
       const text = typeof inputSchema === "string";
-      return [(text ? inputSchema : show(inputSchema)) === show(SCHEMA), text ? "as a JSON string" : "as an object"];
+      return [
+        (text ? inputSchema : show(inputSchema)) === show(SCHEMA),
+        text ? "as a JSON string" : "as an object",
+      ];
     },
     async "Annotations come back"({ register }) {
       const annotations = { readOnlyHint: true, consequentialHint: true, untrustedContentHint: true };
@@ -65,7 +69,9 @@ const CHECKS = {
   execution: {
     async "Argument format"({ context, register, format }) {
       let received;
-      const tool = await register((input) => void (received = input));
+      const tool = await register((input) => {
+        received = input;
+      });
       const accepted = [];
       for (const [label, input] of Object.entries({ object: { n: 1 }, "JSON string": '{"n":1}' })) {
         received = undefined;
@@ -78,15 +84,23 @@ const CHECKS = {
     async "Result format"({ register, run }) {
       const result = await run(await register(() => ({ n: 2 })));
       const text = typeof result === "string";
-      return [(text ? result : show(result)) === '{"n":2}', `${text ? "string" : typeof result} ${text ? result : show(result)}`];
+      return [
+        (text ? result : show(result)) === '{"n":2}',
+        `${text ? "string" : typeof result} ${text ? result : show(result)}`,
+      ];
     },
     async "Arguments that break the schema"({ register, run }) {
       return [null, (await rejection(run(await register(() => ""), { n: "one" }))) ?? "reach the handler"];
     },
     async "A thrown error"({ register, run }) {
-      const error = await rejection(run(await register(() => Promise.reject(new Error("thrown by the probe")))));
+      const error = await rejection(
+        run(await register(() => Promise.reject(new Error("thrown by the probe")))),
+      );
       if (!error) return [false, "looks like success"];
-      return [true, `rejects, ${error.includes("thrown by the probe") ? "with" : "without"} the page's message`];
+      return [
+        true,
+        `rejects, ${error.includes("thrown by the probe") ? "with" : "without"} the page's message`,
+      ];
     },
     async "Cancelling a call"({ register, run }) {
       const caller = new AbortController();
@@ -98,8 +112,13 @@ const CHECKS = {
         return new Promise(() => {});
       });
       const ended = rejection(run(tool, { n: 1 }, { signal: caller.signal }));
-      const [call, handler] = await Promise.all([ended, heard].map((each) => rejection(within(each, "answer"))));
-      return [null, `the call ${call ? "stays pending" : "ends"}, and the handler is ${handler ? "not " : ""}signalled`];
+      const [call, handler] = await Promise.all(
+        [ended, heard].map((each) => rejection(within(each, "answer"))),
+      );
+      return [
+        null,
+        `the call ${call ? "stays pending" : "ends"}, and the handler is ${handler ? "not " : ""}signalled`,
+      ];
     },
   },
   events: {
@@ -134,11 +153,16 @@ const CHECKS = {
 
 async function availability(context) {
   if (!context) {
-    return ["absent", `document.modelContext is undefined${isSecureContext ? "" : ", and the page is not a secure context"}`];
+    return [
+      "absent",
+      `document.modelContext is undefined${isSecureContext ? "" : ", and the page is not a secure context"}`,
+    ];
   }
   const refusal = await rejection((async () => context.getTools())());
   if (refusal) return ["blocked", refusal];
-  return String(context.getTools).includes("[native code]") ? ["native", "native"] : ["polyfill", "a polyfill"];
+  return String(context.getTools).includes("[native code]")
+    ? ["native", "native"]
+    : ["polyfill", "a polyfill"];
 }
 
 /**

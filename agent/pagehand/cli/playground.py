@@ -38,7 +38,9 @@ def playground(
             click.echo(_BY_HAND)
             return
         try:
-            stack.enter_context(Browser(f"{url}/", executable=browser, headed=True))
+            stack.enter_context(
+                Browser(f"{url}/", executable=browser, headed=True, flags=["--window-size=1320,900"])
+            )
         except SetupError as error:
             click.echo(f"{error}\n{_BY_HAND}")
 

@@ -4,7 +4,8 @@ import { checkText } from "./checks.js";
 import { exactly, offer } from "./tools.js";
 
 function open(path) {
-  location.assign(path);
+  // Loading the same address again often loses the result on its way to the caller.
+  if (location.pathname !== path) location.assign(path);
   return { opening: path };
 }
 

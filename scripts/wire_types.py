@@ -50,7 +50,7 @@ def interface(node: inspect.StructType) -> str:
 
 
 def main() -> None:
-    others: list[Any] = [Tool, wire.TicketRequest, wire.Grant]
+    others: list[Any] = [Tool, wire.TicketRequest, wire.Grant, wire.PairingRequest, wire.PairingReply]
     for other in others:
         typescript(inspect.type_info(other))
     unions = [f"export type {name} = {typescript(inspect.type_info(root))};" for name, root in ROOTS.items()]

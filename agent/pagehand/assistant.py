@@ -1,7 +1,7 @@
 """The owner's entry point."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from pagehand.core.errors import SetupError
 from pagehand.core.limits import Limits
@@ -14,6 +14,9 @@ from pagehand.server.routes import build_router
 from pagehand.server.tools import ServerTools
 from pagehand.server.toolsets import Toolsets
 
+if TYPE_CHECKING:
+    from pagehand.bridge.routes import Bridge
+
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
@@ -21,7 +24,7 @@ class Assistant:
     """A text assistant for a web app. Mount it with `app.include_router(assistant.router, prefix=...)`.
 
     Args:
-        model: A LiteLLM name such as "anthropic/…", "scripted:FILE", or a model object.
+        model: A LiteLLM name such as "anthropic/…", "scripted:FILE", or a model object. Optional with `mcp`.
         api_base: The provider's address, for a model given by name.
         instructions: Added to the system prompt. A function gets the visitor.
         authenticate: The app's own FastAPI dependency for the signed-in user. It returns a `Visitor`, an id,
@@ -31,11 +34,12 @@ class Assistant:
         policy: Given a tool, its arguments and the visitor, returns "allow", "ask", "deny" or None.
         store: `sqlite:///FILE` or `postgresql://…`. By default, SQLite in the user's data folder.
         retention_days: Delete conversations this long after their last message. By default they are kept.
+        mcp: Let visitors use their tabs' tools from MCP clients, at `/mcp` under the router.
     """
 
     def __init__(
         self,
-        model: str | Model,
+        model: str | Model | None = None,
         *,
         api_base: str | None = None,
         instructions: str | Callable[[Visitor], str] = "",
@@ -46,7 +50,10 @@ class Assistant:
         store: str | None = None,
         retention_days: float | None = None,
         limits: Limits | None = None,
+        mcp: bool = False,
     ) -> None:
+        if model is None and not mcp:
+            raise SetupError("Give the assistant a model, or pass mcp=True to serve only MCP clients.")
         if authenticate is None and not anonymous:
             raise SetupError(
                 "Say who may use the assistant: pass authenticate=<your FastAPI dependency>, "
@@ -66,7 +73,16 @@ class Assistant:
             tools=self._tools,
             toolsets=Toolsets(self._tools, limits),
         )
-        self.router = build_router(backend, Origins(allow_origins), authenticate, anonymous)
+        origins = Origins(allow_origins)
+        self.bridge: Bridge | None = None
+        if mcp:
+            from pagehand.bridge import routes  # The MCP SDK is slow to import.
+
+            self.bridge = routes.Bridge(backend)
+        serve_tab = self.bridge.serve_tab if self.bridge else None
+        self.router = build_router(backend, origins, authenticate, anonymous, serve_tab)
+        if self.bridge:
+            self.bridge.add_routes(self.router, origins)
 
     @overload
     def tool(self, function: Function, /) -> Function: ...

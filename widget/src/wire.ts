@@ -28,6 +28,23 @@ export interface Grant {
   call_seconds: number;
 }
 
+export interface PairingRequest {
+  ticket: string;
+  action: "list" | "mint" | "pair" | "revoke" | "unpair";
+  value?: string;
+}
+
+export interface ClientToken {
+  id: string;
+  name: string;
+  created: number;
+}
+
+export interface PairingReply {
+  secret: string;
+  clients: ClientToken[] | null;
+}
+
 export interface Message {
   type: "message";
   at: number;
@@ -163,6 +180,12 @@ export interface Hello {
   peek?: boolean;
 }
 
+export interface Attach {
+  type: "attach";
+  ticket: string;
+  credential: string;
+}
+
 export interface Renew {
   type: "renew";
   ticket: string;
@@ -228,6 +251,17 @@ export interface Welcome {
   conversation: string;
   events: Event[];
   scripted: boolean;
+}
+
+export interface Attached {
+  type: "attached";
+  label: string;
+}
+
+export interface Proposed {
+  type: "proposed";
+  call: string;
+  client: string;
 }
 
 export interface Recorded {
@@ -309,12 +343,12 @@ export interface Ping {
 
 export interface Bye {
   type: "bye";
-  cause: "deleted" | "elsewhere" | "identity" | "protocol" | "restart" | "store";
+  cause: "deleted" | "elsewhere" | "identity" | "protocol" | "restart" | "setup" | "store" | "unpaired";
   reason?: string;
 }
 
 export type Event = Message | Located | Step | Asked | Edited | Decided | Sent | Returned | Result | Ended | Retried | Claimed;
 
-export type Inbound = Hello | Renew | Offer | Say | Decide | Edit | Report | Stop | Retry | Browse | Survey | Delete;
+export type Inbound = Hello | Attach | Renew | Offer | Say | Decide | Edit | Report | Stop | Retry | Browse | Survey | Delete;
 
-export type Outbound = Welcome | Recorded | Delta | Run | Recall | Cancel | Conversations | Abilities | Refusal | Notice | Channel | Ping | Bye;
+export type Outbound = Welcome | Attached | Proposed | Recorded | Delta | Run | Recall | Cancel | Conversations | Abilities | Refusal | Notice | Channel | Ping | Bye;

@@ -13,6 +13,8 @@ _COMMANDS = {
     "playground": "playground:playground",
     "serve": "serve:serve",
     "export": "serve:export",
+    "mcp": "mcp:mcp",
+    "token": "token:token",
     "list": "operate:list_tools",
     "call": "operate:call",
     "shell": "operate:shell",

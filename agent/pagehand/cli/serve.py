@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from dataclasses import fields
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -25,7 +24,7 @@ store_option = _option(
 
 
 @click.command()
-@_option("--model", metavar="NAME", required=True, help="A LiteLLM model name, or scripted:FILE.")
+@_option("--model", metavar="NAME", help="A LiteLLM model name, or scripted:FILE. Optional with --mcp.")
 @_option("--api-base", metavar="URL", help="The provider's address.")
 @_option("--instructions", default="", help="Added to the system prompt.")
 @_option("--allow-origin", metavar="ORIGIN", multiple=True, help="An origin that may connect. Repeatable.")
@@ -41,15 +40,20 @@ store_option = _option(
 @_option("--jwt-issuer", help="The `iss` that a JWT must have.")
 @_option("--retention-days", type=float, help="Delete conversations this long after their last message.")
 @_option("--limit", metavar="NAME=N", multiple=True, help="Set a limit, like steps=10. Repeatable.")
+@_option("--mcp", is_flag=True, help="Let MCP clients use the tools of paired tabs, at /mcp.")
+@click.option("--idle-seconds", type=float, hidden=True)  # For the server that `pagehand mcp` starts.
 def serve(**options: Any) -> None:
     """Run the backend alone, with /widget.js and /healthz at its root."""
     from fastapi import FastAPI
 
     from pagehand.assistant import Assistant
+    from pagehand.bridge.local import LocalBridge
     from pagehand.server.jwt import jwt_visitor
     from pagehand.server.origins import parse_origin
     from pagehand.server.runner import is_loopback, run
 
+    if not (options["model"] or options["mcp"]):
+        raise click.UsageError("Missing option '--model'. Only --mcp can do without one.")
     jwt = {name: options[f"jwt_{name}"] for name in ("secret", "key", "audience", "issuer")}
     signed = bool(jwt["secret"] or jwt["key"])
     if not signed and (jwt["audience"] or jwt["issuer"]):
@@ -70,17 +74,21 @@ def serve(**options: Any) -> None:
         store=options["store"],
         retention_days=options["retention_days"],
         limits=_limits(options["limit"]),
+        mcp=options["mcp"],
     )
     app = FastAPI(openapi_url=None)
     app.include_router(assistant.router)
-    say = partial(click.echo, err=True)
-    run(
-        app,
-        options["host"],
-        options["port"],
-        lambda url: say(f"Pagehand is serving {url}/widget.js"),
-        origins,
-    )
+    local = None
+    if assistant.bridge and is_loopback(options["host"]) and not signed:
+        local = LocalBridge(assistant.bridge, app, options["idle_seconds"])
+
+    async def ready(url: str) -> None:
+        if local:
+            await local.announce(url)
+        also = f" and MCP at {url}/mcp" if options["mcp"] else ""
+        click.echo(f"Pagehand is serving {url}/widget.js{also}", err=True)
+
+    run(app, options["host"], options["port"], ready, origins)
 
 
 def _limits(settings: tuple[str, ...]) -> "Limits":

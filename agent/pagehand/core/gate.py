@@ -70,6 +70,7 @@ class Gate:
         self._timeouts: dict[str, asyncio.Timeout] = {}
         self._wake = asyncio.Event()
         self.halted: Halt | None = None
+        self._halt_reason = ""
 
     def decide(self, card: str, approved: bool, revision: str) -> None:
         """Answer an open card. `revision` is the catalog's at the click."""
@@ -88,9 +89,9 @@ class Gate:
         self._answers[card] = Edited(call=call.id, arguments=arguments, by=self._visitor.id)
         self._wake.set()
 
-    def halt(self, why: Halt) -> None:
+    def halt(self, why: Halt, reason: str = "The visitor stopped the turn.") -> None:
         """Signal the running calls and start no other, until `halted` is cleared."""
-        self.halted = why
+        self.halted, self._halt_reason = why, reason
         for call in self._timeouts:
             self._signal(call)
         self._wake.set()
@@ -152,7 +153,7 @@ class Gate:
     def _withdraw(self, state: OpenCall) -> Result:
         if self.halted == "interrupted" and state.card:
             return _not_run(state, "denied", "The visitor declined it and wrote a new message instead.")
-        return _not_run(state, "cancelled", "The visitor stopped the turn.")
+        return _not_run(state, "cancelled", self._halt_reason)
 
     async def _judge(self, waiting: list[OpenCall]) -> bool:
         catalog = self._page.catalog

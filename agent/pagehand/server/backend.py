@@ -24,7 +24,8 @@ GRACE_SECONDS = 5.0
 
 @dataclass(kw_only=True)
 class Backend:
-    model: Model
+    model: Model | None
+    """None where the server only bridges to MCP clients."""
     instructions: str | Callable[[Visitor], str]
     policy: Policy | None
     limits: Limits
@@ -65,7 +66,8 @@ class Backend:
             for task in left:
                 task.cancel()
             await asyncio.gather(*left, return_exceptions=True)
-            await self.model.close()
+            if self.model:
+                await self.model.close()
             await store.close()
             self._store, self._opening = None, asyncio.Lock()
 

@@ -9,14 +9,14 @@ import msgspec
 from fastapi import APIRouter, Depends, Path, Request, Response, WebSocket
 from fastapi.responses import JSONResponse
 
-from pagehand.core.errors import Refused, SetupError, StoreError
+from pagehand.core.errors import SetupError, StoreError
 from pagehand.server import identity as tickets
 from pagehand.server.assets import ENTRY, serve_asset
 from pagehand.server.backend import Backend
 from pagehand.server.origins import Origins, preflight
-from pagehand.server.session import converse
+from pagehand.server.session import ServeTab, converse
 from pagehand.server.spending import admit_connection
-from pagehand.server.transports import SMALL_BODY_BYTES, read_body, serve_post, serve_socket, serve_stream
+from pagehand.server.transports import read_small, serve_post, serve_socket, serve_stream
 from pagehand.server.wire import Grant, TicketRequest
 
 logger = logging.getLogger(__name__)
@@ -27,11 +27,15 @@ async def _nobody() -> None:
 
 
 def build_router(
-    backend: Backend, origins: Origins, authenticate: Callable[..., Any] | None, anonymous: bool
+    backend: Backend,
+    origins: Origins,
+    authenticate: Callable[..., Any] | None,
+    anonymous: bool,
+    serve_tab: ServeTab | None,
 ) -> APIRouter:
     router = APIRouter(lifespan=backend.lifespan, include_in_schema=False)
     guarded = partial(router.add_api_route, methods=["POST"], route_class_override=origins.route_class())
-    chat = partial(converse, backend)
+    chat = partial(converse, backend, serve_tab)
 
     async def ticket(request: Request, user: Annotated[object, Depends(authenticate or _nobody)]) -> Response:
         return await _grant(request, backend, user, anonymous)
@@ -72,10 +76,7 @@ def build_router(
 
 
 async def _grant(request: Request, backend: Backend, user: object, anonymous: bool) -> Response:
-    try:
-        asked = msgspec.json.decode(await read_body(request, SMALL_BODY_BYTES) or b"{}", type=TicketRequest)
-    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-        raise Refused(f"The request is malformed: {error}") from None
+    asked = await read_small(request, TicketRequest)
     identity = tickets.identify(user, request, asked.device, anonymous=anonymous)
     store, limits = await backend.store(), backend.limits
     await admit_connection(store, identity.payer, limits)

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import gc
+import inspect
 import ipaddress
 import logging
 import signal
@@ -58,7 +59,8 @@ async def _serve(
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
         gc.freeze()
-        ready()
+        if inspect.isawaitable(starting := ready()):
+            await starting
         await server.serve([listener])
 
 

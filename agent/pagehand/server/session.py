@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -12,8 +12,10 @@ from pagehand.core.data import cut, new_id
 from pagehand.core.errors import Conflict, PageLost, Refused, SetupError, StoreError
 from pagehand.core.events import Claimed, Ended, Event, Located, Message, Result, Step, Usage
 from pagehand.core.gate import Gate
+from pagehand.core.limits import Limits
 from pagehand.core.loop import Agent
-from pagehand.core.policy import foresee
+from pagehand.core.model import Model
+from pagehand.core.policy import Visitor, foresee
 from pagehand.models.scripted import ScriptedModel
 from pagehand.server import identity as tickets
 from pagehand.server import wire
@@ -29,23 +31,55 @@ logger = logging.getLogger(__name__)
 HELLO_SECONDS = 10
 SHOWN_BYTES = 8000
 """How much of a result the widget gets back, to show on demand."""
+_NO_MODEL = 'This server has no model. Give it one, or use <pagehand-chat mcp="only">.'
+
+ServeTab = Callable[[Link, Identity, wire.Attach], Awaitable[None]]
+"""The MCP bridge's handler for a paired tab."""
 
 
-async def converse(backend: Backend, link: Link) -> None:
+async def converse(backend: Backend, serve_tab: ServeTab | None, link: Link) -> None:
     """Serve a connection from its hello to its end."""
     async with link.leased(HELLO_SECONDS):
         try:
             hello = wire.decode(await link.read(), backend.limits)
-            if not isinstance(hello, wire.Hello):
+            if not isinstance(hello, wire.Hello | wire.Attach):
                 raise Refused("The first message must be a hello.")
             store = await backend.store()
             identity = await tickets.redeem_ticket(store, hello.ticket, link.origin)
             await link.admit(tickets.LEASE_SECONDS)
-            await Session(backend, store, link, identity, hello.tab).serve(hello)
+            if isinstance(hello, wire.Hello) and backend.model:
+                await Session(backend, backend.model, store, link, identity, hello.tab).serve(hello)
+            elif isinstance(hello, wire.Attach) and serve_tab:
+                await serve_tab(link, identity, hello)
+            else:
+                link.close(wire.Bye("unpaired") if backend.model else wire.Bye("setup", _NO_MODEL))
         except Refused as error:
             link.close(wire.Bye("protocol", str(error)))
         except (StoreError, SetupError) as error:
             _store_failed(link, error)
+
+
+async def receive(link: Link, limits: Limits, handle: Callable[[wire.Inbound], Awaitable[None]]) -> None:
+    """Handle the next message, or refuse it by its id."""
+    try:
+        message = wire.decode(await link.read(), limits)
+    except wire.BadFrame as error:
+        return link.send(wire.Refusal(str(error), error.id))
+    try:
+        await handle(message)
+    except Refused as error:
+        link.send(wire.Refusal(str(error), getattr(message, "id", "")))
+
+
+async def renew(store: Store, link: Link, visitor: Visitor, ticket: str) -> None:
+    with suppress(Refused):
+        now = (await tickets.redeem_ticket(store, ticket, link.origin)).visitor
+        if now.id == visitor.id:
+            visitor.claims.clear()  # In place: the gate and the page hold this visitor too.
+            visitor.claims.update(now.claims)
+            link.renew(tickets.LEASE_SECONDS)
+            return
+    link.close(wire.Bye("identity", "The ticket is not valid, or the visitor has changed."))
 
 
 def _store_failed(link: Link, error: Exception) -> None:
@@ -53,9 +87,9 @@ def _store_failed(link: Link, error: Exception) -> None:
     link.close(wire.Bye("store", "The assistant cannot save this conversation right now, so it has paused."))
 
 
-def _shown(events: Sequence[Event]) -> list[Event]:
+def shown(events: Sequence[Event]) -> list[Event]:
     """Events as the widget gets them: without the provider's state, the owner's costs or whole results."""
-    shown: list[Event] = []
+    kept: list[Event] = []
     for event in events:
         match event:
             case Claimed() | Located():
@@ -67,8 +101,8 @@ def _shown(events: Sequence[Event]) -> list[Event]:
                 event = replace(event, content=cut(event.content, SHOWN_BYTES))
             case Ended():
                 event = replace(event, usage=_NO_USAGE)
-        shown.append(event)
-    return shown
+        kept.append(event)
+    return kept
 
 
 _NO_USAGE = Usage()
@@ -79,14 +113,16 @@ class Session:
     _gate: Gate
     _agent: Agent
 
-    def __init__(self, backend: Backend, store: Store, link: Link, identity: Identity, tab: str) -> None:
+    def __init__(
+        self, backend: Backend, model: Model, store: Store, link: Link, identity: Identity, tab: str
+    ) -> None:
         self._backend = backend
         self._store = store
         self._link = link
         self._visitor = identity.visitor
         self._tab = tab
         self._page = WidgetPage(link, backend, identity.visitor)
-        self._meter = Meter(backend.model, store, identity.payer, backend.limits)
+        self._meter = Meter(model, store, identity.payer, backend.limits)
         self._work: asyncio.Task[None] | None = None
         self._address = store.mail.listen(lambda tab: self._yield_to(tab.decode()))
 
@@ -94,7 +130,9 @@ class Session:
         try:
             await self._open(hello)
             while True:
-                await self._receive(await self._link.read())
+                await receive(self._link, self._backend.limits, self._handle)
+                if self._page.offered and self._agent.has_work and not self._work:
+                    self._work = asyncio.create_task(self._drive())
         except Conflict:
             await self._give_way()
         finally:
@@ -114,7 +152,7 @@ class Session:
                 if events and not hello.peek:
                     await self._claim()
                 break
-        self._link.send(wire.Welcome(name, _shown(events), isinstance(backend.model, ScriptedModel)))
+        self._link.send(wire.Welcome(name, shown(events), isinstance(backend.model, ScriptedModel)))
         if hello.peek:
             self._link.close(wire.Bye("elsewhere"))
             raise PageLost
@@ -141,23 +179,10 @@ class Session:
 
     async def _record(self, seq: int, events: Sequence[Event]) -> None:
         await self._store.append(self._conversation.id, self._visitor.id, seq, events)
-        if shown := _shown(events):
-            self._link.send(wire.Recorded(shown))
+        if kept := shown(events):
+            self._link.send(wire.Recorded(kept))
         if isinstance(last := events[-1], Ended):
             logger.info("A turn of conversation %s ended: %s", self._conversation.id, last.reason)
-
-    async def _receive(self, frame: bytes) -> None:
-        try:
-            message = wire.decode(frame, self._backend.limits)
-        except wire.BadFrame as error:
-            self._link.send(wire.Refusal(str(error), error.id))
-            return
-        try:
-            await self._handle(message)
-        except Refused as error:
-            self._link.send(wire.Refusal(str(error), getattr(message, "id", "")))
-        if self._page.offered and self._agent.has_work and not self._work:
-            self._work = asyncio.create_task(self._drive())
 
     async def _handle(self, message: wire.Inbound) -> None:
         match message:
@@ -181,8 +206,8 @@ class Session:
             case wire.Browse() | wire.Delete():
                 await self._manage(message)
             case wire.Renew():
-                await self._renew(message.ticket)
-            case wire.Hello():
+                await renew(self._store, self._link, self._visitor, message.ticket)
+            case wire.Hello() | wire.Attach():
                 raise Refused("This connection has already said hello.")
 
     async def _say(self, say: wire.Say) -> None:
@@ -209,16 +234,6 @@ class Session:
             if message.id == self._conversation.id:
                 self._end(wire.Bye("deleted"))
         self._link.send(wire.Conversations(await self._store.conversations(self._visitor.id)))
-
-    async def _renew(self, ticket: str) -> None:
-        with suppress(Refused):
-            visitor = (await tickets.redeem_ticket(self._store, ticket, self._link.origin)).visitor
-            if visitor.id == self._visitor.id:
-                self._visitor.claims.clear()  # In place: the gate and the page hold this visitor too.
-                self._visitor.claims.update(visitor.claims)
-                self._link.renew(tickets.LEASE_SECONDS)
-                return
-        self._link.close(wire.Bye("identity", "The ticket is not valid, or the visitor has changed."))
 
     async def _drive(self) -> None:
         try:

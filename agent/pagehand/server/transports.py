@@ -6,8 +6,10 @@ import re
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from typing import TypeVar
 
 import anyio
+import msgspec
 from fastapi import HTTPException, Request, Response, WebSocket, WebSocketDisconnect
 from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.requests import ClientDisconnect
@@ -22,6 +24,7 @@ from pagehand.store import Store
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Handler = Callable[[Link], Awaitable[None]]
 
 SMALL_BODY_BYTES = 4096
@@ -30,7 +33,7 @@ STREAM_SECONDS = 86_400
 SEND_SECONDS = 60
 MOST_WAITING = 256
 """Posted frames that a connection has not read yet."""
-_UNBUFFERED = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
+UNBUFFERED = {"Cache-Control": "no-store, no-transform", "X-Accel-Buffering": "no"}
 _POST_HEAD = re.compile(rb"([\w-]{1,64}) (\d{1,12})\n")
 _GONE = (WebSocketDisconnect, RuntimeError, OSError)
 
@@ -45,6 +48,13 @@ async def read_body(request: Request, most: int) -> bytes:
     except ClientDisconnect:
         raise Refused("The request was cut off.") from None
     return bytes(body)
+
+
+async def read_small(request: Request, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(await read_body(request, SMALL_BODY_BYTES) or b"{}", type=shape)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        raise Refused(f"The request is malformed: {error}") from None
 
 
 async def serve_socket(socket: WebSocket, origins: Origins, handler: Handler) -> None:
@@ -149,9 +159,7 @@ async def serve_stream(request: Request, backend: Backend, handler: Handler) -> 
     """The request's body is the first message. The rest come through `serve_post`, on any worker."""
     inbox = _Inbox(await read_body(request, SMALL_BODY_BYTES), 3 * largest_frame(backend.limits))
     stream = _Stream(await backend.store(), inbox, request.headers.get("origin", ""))
-    return EventSourceResponse(
-        stream.events(backend, handler), headers=_UNBUFFERED, send_timeout=SEND_SECONDS
-    )
+    return EventSourceResponse(stream.events(backend, handler), headers=UNBUFFERED, send_timeout=SEND_SECONDS)
 
 
 async def serve_post(request: Request, backend: Backend) -> Response:

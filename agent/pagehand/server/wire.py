@@ -32,6 +32,26 @@ class Grant(Data, frozen=True):
     call_seconds: float
 
 
+class PairingRequest(Data, frozen=True):
+    ticket: str
+    action: Literal["pair", "unpair", "list", "mint", "revoke"]
+    value: str = ""
+    """By action: a pairing token, a credential, nothing, a client's name, or a client token's id."""
+
+
+class ClientToken(Data, frozen=True):
+    id: str
+    name: str
+    created: float
+
+
+class PairingReply(Data, frozen=True):
+    secret: str
+    """The credential or the client token that was made."""
+    clients: list[ClientToken] | None
+    """Null for a visitor who is not signed in, and so can have none."""
+
+
 class _Message(Data, frozen=True, tag_field="type", tag=str.lower):
     pass
 
@@ -47,6 +67,13 @@ class Hello(_Message, frozen=True):
     """The same for all connections of one browser tab."""
     peek: bool = False
     """Only read the transcript, and leave the conversation with the tab that has it."""
+
+
+class Attach(_Message, frozen=True):
+    """In place of a hello: this connection serves MCP clients."""
+
+    ticket: str
+    credential: str
 
 
 class Renew(_Message, frozen=True):
@@ -109,7 +136,9 @@ class Delete(_Message, frozen=True):
     """The conversation."""
 
 
-Inbound = Hello | Renew | Offer | Say | Decide | Edit | Report | Stop | Retry | Browse | Survey | Delete
+Inbound = (
+    Hello | Attach | Renew | Offer | Say | Decide | Edit | Report | Stop | Retry | Browse | Survey | Delete
+)
 
 
 # From the server, as a JSON array of them in each frame.
@@ -119,6 +148,18 @@ class Welcome(_Message, frozen=True):
     conversation: str
     events: list[Event]
     scripted: bool
+
+
+class Attached(_Message, frozen=True):
+    label: str
+    """What the names of this tab's tools start with."""
+
+
+class Proposed(_Message, frozen=True):
+    """An MCP client made a call, whose events follow from their start."""
+
+    call: str
+    client: str
 
 
 class Recorded(_Message, frozen=True):
@@ -186,12 +227,14 @@ class Ping(_Message, frozen=True):
 class Bye(_Message, frozen=True):
     """The server is closing the connection. After `elsewhere` the widget does not reconnect by itself."""
 
-    cause: Literal["elsewhere", "deleted", "identity", "store", "protocol", "restart"]
+    cause: Literal["elsewhere", "deleted", "identity", "store", "protocol", "restart", "setup", "unpaired"]
     reason: str = ""
 
 
 Outbound = (
     Welcome
+    | Attached
+    | Proposed
     | Recorded
     | Delta
     | Run

@@ -134,6 +134,27 @@ class Store:
         rows = await self._run((sql, kind, key, time.time()))
         return rows[0][0] if rows else None
 
+    async def swap(
+        self, kind: str, key: str, old: bytes | None, new: bytes, *, seconds: float, owner: str = ""
+    ) -> bool:
+        """Like `put`, but only while `get` would give `old`. Of several who try at once, one succeeds."""
+        now = time.time()
+        if old is None:
+            sql = (
+                "INSERT INTO pagehand_records AS old VALUES ($1, $2, $3, $4, $5) ON CONFLICT (kind, key)"
+                " DO UPDATE SET owner = $3, value = $4, expires = $5 WHERE old.expires <= $6 RETURNING key"
+            )
+            return bool(await self._run((sql, kind, key, owner, new, now + seconds, now)))
+        sql = (
+            "UPDATE pagehand_records SET owner = $3, value = $4, expires = $5"
+            " WHERE kind = $1 AND key = $2 AND expires > $6 AND value = $7 RETURNING key"
+        )
+        return bool(await self._run((sql, kind, key, owner, new, now + seconds, now, old)))
+
+    async def owned(self, kind: str, owner: str) -> list[bytes]:
+        sql = "SELECT value FROM pagehand_records WHERE kind = $1 AND owner = $2 AND expires > $3"
+        return [row[0] for row in await self._run((sql, kind, owner, time.time()))]
+
     async def take(self, kind: str, key: str) -> bytes | None:
         """Remove a record and return it. Of several who try at once, one gets it."""
         sql = "DELETE FROM pagehand_records WHERE kind = $1 AND key = $2 AND expires > $3 RETURNING value"

@@ -1,0 +1,1 @@
+"""The MCP bridge: the tools of open pages, for MCP clients."""

@@ -22,6 +22,9 @@ PAGE = b"""<!doctype html><script>
 document.modelContext.registerTool({name: "greet", description: "Says hello.", execute: () => "Hello"});
 onload = () => fetch("/loaded");
 </script>"""
+# An installed package has its bytecode, which a development shell may be told not to write.
+BYTECODE = tempfile.TemporaryDirectory()
+ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": BYTECODE.name}
 loaded = threading.Event()
 
 
@@ -40,7 +43,7 @@ class Handler(BaseHTTPRequestHandler):
 
 def command_seconds(*arguments, expect):
     start = time.perf_counter()
-    done = subprocess.run([PAGEHAND, *arguments], capture_output=True, check=True)
+    done = subprocess.run([PAGEHAND, *arguments], capture_output=True, check=True, env=ENVIRONMENT)
     assert expect in done.stdout
     return time.perf_counter() - start
 
@@ -72,6 +75,7 @@ def main():
     server.handle_error = lambda *_: None  # A killed browser drops its connections.
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}/"
+    command_seconds("list", url, expect=b"greet")
     print(f"Median and range of {ROUNDS} rounds")
     report(
         "pagehand --help", [command_seconds("--help", expect=b"list") for _ in range(ROUNDS)], "target 200"

@@ -13,6 +13,13 @@ def endpoint():
         yield f"http://{urlsplit(browser.endpoint(PATIENCE)).netloc}"
 
 
+@pytest.fixture(autouse=True)
+def cached_bytecode(monkeypatch, tmp_path_factory):
+    """Compiling every module afresh for each command would double the time of these tests."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.getbasetemp() / "bytecode"))
+
+
 @pytest.fixture
 def options(endpoint):
     return BrowserOptions(cdp_endpoint=endpoint, wait_for_tools=PATIENCE)

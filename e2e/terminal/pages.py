@@ -43,7 +43,12 @@ tool("question", () => confirm("Sure?"));
     "/late": """<h1>Late</h1><script>
 onload = () => setTimeout(() => { tool("late", () => "late ran", readOnly); tool("back", () => history.back()); }, 400);
 </script>""",
-    "/broken": """<script>tool("good", () => 1); tool("bad", () => 2, {inputSchema: {type: "nonsense"}})</script>""",
+    "/broken": """<script>tool("good", () => 1); tool("bad", () => 2, {inputSchema: {type: "nonsense"}});
+tool("array", () => 4, {inputSchema: [1]});
+tool("deep", () => 3, {inputSchema: Array(1500).fill().reduce((not) => ({not}), {})})</script>""",
+    "/nested": """<iframe sandbox=allow-scripts allow="tools *" src=/child></iframe><iframe src=OTHER/child></iframe>
+<iframe allow=tools src=OTHER/inner></iframe>""",
+    "/inner": "<iframe src=/child></iframe>",
     "/polyfill": """<script>Object.defineProperty(document, "modelContext", {value: {getTools: async () => []}})</script>""",
     "/frames": """<iframe name=near src="/child?near"></iframe><iframe allow=tools src="OTHER/child?far"></iframe>
 <script>

@@ -28,6 +28,10 @@ def test_list_reaches_frames_in_this_process_and_in_another(cli, site):
     assert found[3:] == [(frame, *tool) for frame in "12" for tool in child]
 
 
+def test_list_reaches_sandboxed_and_nested_frames_but_none_that_is_denied_tools(cli, site):
+    assert {tool["frame"] for tool in cli("list", f"{site.url}/nested").json} == {"1", "3.1"}
+
+
 def test_list_and_call_wait_for_tools_that_come_after_load(cli, site):
     assert [tool["name"] for tool in cli("list", f"{site.url}/late").json] == ["back", "late"]
     assert cli("call", f"{site.url}/late", "late").json["output"] == "late ran"
@@ -53,7 +57,8 @@ def test_a_page_that_does_not_load_is_a_setup_error(cli, tmp_path):
 
 def test_a_tool_with_an_unusable_schema_is_listed_with_a_warning_and_not_called(cli, site):
     listed, called = cli("list", f"{site.url}/broken"), cli("call", f"{site.url}/broken", "bad")
-    assert [tool["name"] for tool in listed.json] == ["bad", "good"]
+    assert [tool["name"] for tool in listed.json] == ["array", "bad", "deep", "good"]
+    assert listed.err.count("was left out") == 3
     assert "'bad' was left out: its schema is invalid" in listed.err
     assert (called.code, "its schema is invalid" in called.json["error"]) == (1, True)
 

@@ -17,7 +17,11 @@ Listener = Callable[[str, Json, str], None]
 
 
 class CdpError(PagehandError):
-    """The browser refused a command, or a script of ours threw. Usually its document has gone."""
+    """The browser refused a command. Usually its document has gone."""
+
+
+class ScriptError(CdpError):
+    """A script of ours threw."""
 
 
 class Connection:

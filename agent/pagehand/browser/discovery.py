@@ -22,9 +22,15 @@ _READ = f"""async function (announced) {{
   const own = (await document.modelContext.getTools()).filter((tool) => tool.window === window);
   const known = new Set(announced);
   const searched = own.every((tool) => known.has(tool.name)) ? [] : [...forms(document)];
+  // Far past what a catalog admits, a schema is cut so that it can still be decoded and left out.
+  const cut = (value, depth) => {{
+    if (typeof value !== "object" || value === null) return value;
+    if (depth === 0) return {{}};
+    if (Array.isArray(value)) return value.map((each) => cut(each, depth - 1));
+    return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, cut(each, depth - 1)]));
+  }};
   return JSON.stringify({{
-    origin,
-    tools: own.map((tool) => ({{...tool, window: undefined}})),
+    tools: own.map((tool) => cut({{...tool, window: undefined}}, 100)),
     forms: searched.map((form) => form.getAttribute("toolname")),
   }});
 }}"""
@@ -52,7 +58,6 @@ async def read_tools(frame: Frame, *, withhold: bool) -> list[Tool]:
     """Raises `CdpError` if the frame's document goes meanwhile, or may not use WebMCP."""
     text = await frame.evaluate(_READ, list(frame.announced))
     found = msgspec.json.decode(well_formed(text.encode()))
-    frame.origin = found["origin"]
     tools = []
     for record in found["tools"]:
         tool = _tool(record, frame)
@@ -68,13 +73,14 @@ async def read_tools(frame: Frame, *, withhold: bool) -> list[Tool]:
 
 
 def _tool(record: Json, frame: Frame) -> Tool:
-    hints = record.get("annotations", {})
+    hints, schema = record.get("annotations", {}), record.get("inputSchema", {})
     return Tool(
         name=record["name"],
         frame=frame.id,
         title=record.get("title", ""),
         description=record["description"],
-        schema=record.get("inputSchema", {}),
+        # The browser accepts an array too. Wrapped, it is an object and still an invalid schema.
+        schema=schema if isinstance(schema, dict) else {"allOf": [schema]},
         read_only=hints.get("readOnlyHint") is True,
         consequential=hints.get("consequentialHint") is True,
         untrusted=hints.get("untrustedContentHint") is True,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from pagehand.browser.cdp import CdpError, Connection
+from pagehand.browser.cdp import CdpError, Connection, ScriptError
 from pagehand.core.catalog import Tool
 from pagehand.core.data import Json
 from pagehand.core.errors import PagehandError, Refused
@@ -22,7 +22,7 @@ def thrown_message(thrown: Json) -> str:
 
 def script_result(reply: Json) -> Json:
     if details := reply.get("exceptionDetails"):
-        raise CdpError(thrown_message(details["exception"]))
+        raise ScriptError(thrown_message(details["exception"]))
     result: Json = reply["result"]
     return result
 

@@ -106,7 +106,7 @@ class Browser:
         self.executable = find_browser(executable)
         self.flags = [*browser_flags(), *flags]
         if not headed:
-            self.flags.append("--headless")
+            self.flags += ["--headless", "--window-size=1280,900"]
         elif sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
             raise SetupError(
                 "A browser window needs a display, and neither DISPLAY nor WAYLAND_DISPLAY is set."

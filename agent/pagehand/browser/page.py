@@ -1,8 +1,8 @@
 """The CDP page: a tab's tools, reached with no widget in it."""
 
 import asyncio
-import contextlib
 import hashlib
+import logging
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from pagehand.browser.cdp import CdpError
+from pagehand.browser.cdp import CdpError, ScriptError
 from pagehand.browser.discovery import read_tools
 from pagehand.browser.frames import Frame, Frames, describe, script_result
 from pagehand.browser.invocation import Invocation
@@ -21,6 +21,8 @@ from pagehand.core.errors import PageLost, Refused, SetupError
 from pagehand.core.events import Context, Outcome
 from pagehand.core.limits import Limits
 from pagehand.core.page import Order
+
+logger = logging.getLogger(__name__)
 
 QUIET_SECONDS = 0.25
 """A catalog that has not changed for this long is taken to be complete."""
@@ -237,7 +239,7 @@ class CdpPage:
             self._reader = asyncio.create_task(self._read())
 
     async def _read(self) -> None:
-        with contextlib.suppress(PageLost):
+        try:
             while self._published < (changes := self._changes):
                 revision = self._revision()
                 unread, self.frames.unread = self.frames.unread, set()
@@ -246,12 +248,19 @@ class CdpPage:
                 self._publish(revision)
                 self._published = changes
                 self._notify()
+        except Exception as error:  # Or all who wait for the catalog would wait until their timeouts.
+            self.connection.lose(f"The page's tools could not be read: {error!r}")
 
     async def _read_frame(self, frame: Frame) -> None:
         document = frame.documents
-        # A failure means that the document or a form went meanwhile, and an event for that follows.
-        with contextlib.suppress(CdpError):
+        try:
             tools = await read_tools(frame, withhold=self._withhold)
+        except ScriptError as error:
+            if frame.announced:  # Otherwise it is a frame that may not use WebMCP.
+                logger.warning("Cannot read the tools of %s: %s", frame.url, error)
+        except CdpError:
+            pass  # The document or a form went meanwhile, and an event for that follows.
+        else:
             if frame.documents == document:
                 frame.tools = tools
 

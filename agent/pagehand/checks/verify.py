@@ -14,7 +14,7 @@ import msgspec
 
 from pagehand.browser.cdp import CdpError
 from pagehand.browser.frames import MAIN
-from pagehand.browser.page import CdpPage
+from pagehand.browser.page import QUIET_SECONDS, CdpPage
 from pagehand.checks import elements
 from pagehand.checks.expectations import outcome_fault, page_faults
 from pagehand.checks.plan import Expect, Plan, PlanStep, each_of
@@ -116,6 +116,8 @@ class Run:
                 raise Failed(str(error)) from None
             if outcome and (fault := outcome_fault(expect, outcome)):
                 raise Failed(fault)
+            if expect.absent:  # What this step set off may not have registered its tools yet.
+                await asyncio.sleep(QUIET_SECONDS)
             await self._eventually(lambda: self._check(expect, frame))
 
     async def _act(self, step: PlanStep, filled: Json, frame: str | None) -> Outcome | None:

@@ -66,7 +66,9 @@ async def until_interrupted(work: Coroutine[Any, Any, None]) -> None:
     finally:
         task.cancel()
         signal.signal(signal.SIGINT, before)
-    if not task.cancelled():
+    if task.cancelled():
+        print(file=sys.stderr)  # After the terminal's own ^C.
+    else:
         task.result()
 
 

@@ -75,7 +75,7 @@ class Shell:
                 note(f"The form is filled. Submit it with: confirm {len(self.calls)}")
 
     async def result(self, number: str) -> None:
-        """result [ID] | Print a call's result, or that it is pending. The default is the latest call"""
+        """result [ID] | Print a call's result, by default the latest's"""
         self._print(self._numbered(number or str(len(self.calls))))
 
     async def wait(self, number: str) -> None:

@@ -26,6 +26,7 @@ export const pageChanged = ({ card }: CallItem, state: ChatState) =>
   !!card && (!!card.changed || card.revision !== state.revision);
 
 export class Call extends Component<{ call: CallItem; view: View }, { expanded?: boolean }> {
+  #card?: CallItem["card"];
   #drawn?: { call: CallItem; node?: Element | null };
 
   componentWillUnmount() {
@@ -52,7 +53,9 @@ export class Call extends Component<{ call: CallItem; view: View }, { expanded?:
   render() {
     const { call, view } = this.props;
     const { chat, element, strings } = view;
-    const { card } = call;
+    // Between an edit and its new card the old one stays, so nothing flickers and the focus keeps its place.
+    const card = call.card ?? (call.edited && call.state === "queued" ? this.#card : undefined);
+    this.#card = card;
     const { state } = chat;
     const custom = this.#slot(
       card ? element.renderCard : "result" in call ? element.renderResult : undefined,
@@ -67,7 +70,7 @@ export class Call extends Component<{ call: CallItem; view: View }, { expanded?:
             strings={strings}
             changed={pageChanged(call, state)}
             edited={call.edited}
-            answering={state.answering.includes(card.card)}
+            answering={!call.card || state.answering.includes(card.card)}
             neighbours={openCards(state).length}
             others={chat.formValues(call)}
             fault={state.problem?.card === card.card ? state.problem.detail : undefined}
@@ -107,7 +110,9 @@ export class Call extends Component<{ call: CallItem; view: View }, { expanded?:
               <>
                 <small>{strings.result}</small>
                 {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls. */}
-                <pre tabIndex={0}>{call.result}</pre>
+                <pre tabIndex={0} dir="auto">
+                  {call.result}
+                </pre>
               </>
             )}
           </div>

@@ -19,6 +19,7 @@ const PATHS = {
   stop: "M7 7h10v10H7z",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   retry: "M4 4v5h5M4.5 9A8 8 0 1 1 4 13",
+  plug: "M9 3v5m6-5v5M6 8h12v4a6 6 0 0 1-12 0zm6 10v3",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
 };
 

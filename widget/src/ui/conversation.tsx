@@ -103,7 +103,7 @@ function Composer({ view: { chat, strings } }: { view: View }) {
   return (
     <div class="composer" part="composer">
       <textarea
-        rows={1}
+        rows={draft.split("\n").length}
         dir={draft ? "auto" : undefined}
         enterkeyhint="send"
         aria-label={strings.message}

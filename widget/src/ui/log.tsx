@@ -8,8 +8,8 @@ import { Markdown } from "./markdown.js";
 import type { Strings } from "./strings.js";
 import type { View } from "./view.js";
 
-/** A long transcript is drawn from its end, this many items to a task. */
-const BATCH = 40;
+/** Items are kept in groups, so the browser can skip old ones whole. A long transcript is drawn a group a task. */
+const GROUP = 20;
 const NEAR_END_PX = 24;
 
 export const endWords = (reason: EndItem["reason"], strings: Strings) =>
@@ -20,12 +20,14 @@ interface EntryProps {
   view: View;
   /** It ends the transcript and no turn is open, so it can be retried. */
   final: boolean;
+  /** A call follows, so these words are no answer to copy. */
+  leading: boolean;
 }
 
 class Entry extends Component<EntryProps> {
-  shouldComponentUpdate({ item, view, final }: EntryProps) {
+  shouldComponentUpdate({ item, view, final, leading }: EntryProps) {
     const now = this.props;
-    if (view !== now.view || final !== now.final) return true;
+    if (view !== now.view || final !== now.final || leading !== now.leading) return true;
     // A reconnection makes every item anew, and parsing a long transcript again would stall the page.
     if (item.kind === "answer" && now.item.kind === "answer")
       return item.text !== now.item.text || item.streaming !== now.item.streaming;
@@ -34,7 +36,7 @@ class Entry extends Component<EntryProps> {
   }
 
   render() {
-    const { item, view, final } = this.props;
+    const { item, view, final, leading } = this.props;
     const { chat, strings } = view;
     const retry = () => chat.retry();
     switch (item.kind) {
@@ -50,7 +52,7 @@ class Entry extends Component<EntryProps> {
         return (
           <div class="answer" part="answer" data-author={strings.title} data-final={final}>
             <Markdown source={item.text} strings={strings} />
-            {!item.streaming && (
+            {!item.streaming && !leading && (
               <div class="tools">
                 <Copy text={item.text} label={strings.copy} strings={strings} />
                 {final && <Button icon="retry" label={strings.retry} onClick={retry} />}
@@ -119,21 +121,43 @@ export class Log extends Component<{ view: View; intro: ComponentChild; outro: C
     this.forceUpdate();
   };
 
+  #groups() {
+    const { view } = this.props;
+    const { items, busy } = view.chat.state;
+    const count = Math.ceil(items.length / GROUP);
+    this.#drawn = Math.min(count, Math.max(2, this.#drawn + 1));
+    if (this.#drawn < count) setTimeout(() => this.forceUpdate());
+    return Array.from({ length: this.#drawn }, (_, offset) => {
+      const start = (count - this.#drawn + offset) * GROUP;
+      return (
+        <div key={start} class={start + 2 * GROUP < items.length ? "group old" : "group"}>
+          {items.slice(start, start + GROUP).map((item, index) => {
+            const next = items[start + index + 1];
+            return (
+              <Entry
+                key={item.id}
+                item={item}
+                view={view}
+                final={!next && !busy}
+                leading={next?.kind === "call"}
+              />
+            );
+          })}
+        </div>
+      );
+    });
+  }
+
   render() {
     const { view, intro, outro } = this.props;
     const { strings } = view;
-    const { items, busy } = view.chat.state;
+    const { items } = view.chat.state;
     const last = items.at(-1);
     if (last?.kind === "message" && last.pending && last.id !== this.#pending) {
       this.#pending = last.id;
       this.#following = true;
     }
     this.#following ||= !last;
-    this.#drawn = Math.min(items.length, this.#drawn + BATCH);
-    if (this.#drawn < items.length) setTimeout(() => this.forceUpdate());
-    const entries = items
-      .slice(-this.#drawn)
-      .map((item) => <Entry key={item.id} item={item} view={view} final={item === last && !busy} />);
     return (
       <div class="main">
         {/* biome-ignore lint/a11y/useKeyWithClickEvents: a summary turns its keys into clicks. */}
@@ -150,7 +174,7 @@ export class Log extends Component<{ view: View; intro: ComponentChild; outro: C
         >
           <div>
             {intro}
-            {entries}
+            {this.#groups()}
             {outro}
           </div>
         </div>

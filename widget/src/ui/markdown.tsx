@@ -2,7 +2,7 @@
 
 import type { BlockNode, InlineNode, MarkdownExtension, TableCellNode } from "@tanstack/markdown";
 import { parseMarkdown } from "@tanstack/markdown/parser";
-import { type ComponentChild, h } from "preact";
+import { Component, type ComponentChild, h } from "preact";
 import { Copy } from "./controls.js";
 import type { Strings } from "./strings.js";
 
@@ -113,9 +113,26 @@ function draw(node: BlockNode | InlineNode, strings: Strings): ComponentChild {
 const parse = (source: string) =>
   parseMarkdown(source, { frontmatter: false, headingIds: false, extensions: [chatProfile] }).children;
 
+interface BlockProps {
+  node: BlockNode;
+  json: string;
+  strings: Strings;
+}
+
+/** While text streams, only the block that it changes is drawn again. */
+class Block extends Component<BlockProps> {
+  shouldComponentUpdate({ json, strings }: BlockProps) {
+    return json !== this.props.json || strings !== this.props.strings;
+  }
+
+  render() {
+    return draw(this.props.node, this.props.strings);
+  }
+}
+
 export const Markdown = ({ source, strings }: { source: string; strings: Strings }) => (
   <div class="prose" dir="auto">
-    {parse(source).map((node) => draw(node, strings))}
+    {parse(source).map((node) => h(Block, { node, json: JSON.stringify(node), strings }))}
   </div>
 );
 

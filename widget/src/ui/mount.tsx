@@ -8,6 +8,7 @@ import { adopt } from "../element/styles.js";
 import type { Event } from "../wire.js";
 import { openCards } from "./call.js";
 import contentCss from "./content.css";
+import { keepKeys } from "./host.js";
 import { spoken, tellHost, trouble } from "./news.js";
 import panelCss from "./panel.css";
 import { Panel } from "./panel.js";
@@ -111,9 +112,7 @@ class Mount implements Mounted {
   #listen(signal: AbortSignal): void {
     const { root, container } = this.#shell;
     const checkVisitor = () => this.#chat.state.status !== "unsupported" && void this.connect();
-    // The host's shortcuts and focus traps must not act on what happens in the panel.
-    for (const type of ["keydown", "keypress", "keyup", "focusin"])
-      container.addEventListener(type, (event) => event.stopPropagation(), { signal });
+    keepKeys(container, signal);
     container.addEventListener(
       "focusin",
       ({ relatedTarget }) => root.contains(relatedTarget as Node) || checkVisitor(),
@@ -135,3 +134,6 @@ class Mount implements Mounted {
 }
 
 export const mount = (shell: Shell): Mounted => new Mount(shell);
+
+/** Reached through here, so that it shares this chunk's code. */
+export const loadBridge = () => import("../bridge/mount.js");

@@ -62,7 +62,7 @@ export class Panel extends Component<
     if (this.state.screen && state.busy && due !== this.#due) this.#back();
     this.#due = due;
     this.#avoid(waitingForm(this.props.view));
-    if (focused && !focused.isConnected && !this.props.root.activeElement) this.focus();
+    if (focused && !focused.isConnected && document.activeElement === document.body) this.focus();
   }
 
   /** The browser fills a form, then focuses its submit button and scrolls to it. The bar must not cover that. */

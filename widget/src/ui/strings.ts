@@ -26,6 +26,7 @@ export const english = {
   cancel: "Cancel",
   abilities: "What can I do here?",
   noAbilities: "This page offers no tools right now.",
+  mcp: "Connect an MCP client",
   asks: "Asks first",
   scripted: "Scripted model: replies follow fixed rules.",
 

@@ -118,11 +118,20 @@ export class Registry {
         consequential: !!handle.annotations?.consequentialHint || undefined,
         untrusted: !!handle.annotations?.untrustedContentHint || undefined,
       };
+      if (deeperThan(tool.schema, READABLE_DEPTH)) throw "too deep (limit schema_depth)";
       return form ? asForm(tool, form) : tool;
     } catch (error) {
       console.warn(`Pagehand: the tool "${handle.name}" was left out: its schema is invalid: ${error}`);
     }
   }
+}
+
+/** The server applies the real limit, but a far deeper schema would keep it from reading the others. */
+const READABLE_DEPTH = 200;
+
+function deeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || !value) return false;
+  return !depth || Object.values(value).some((child) => deeperThan(child, depth - 1));
 }
 
 function addressOf(handle: Handle): string | undefined {

@@ -4,7 +4,10 @@ import asyncio
 import sys
 
 from bench.relevance.catalog import rows, tools
+from pagehand.core.catalog import Toolset
 from pagehand.core.events import Message
+from pagehand.core.limits import Limits
+from pagehand.core.model import Prompt
 from pagehand.models.menu import Menu
 from pagehand.models.names import tool_alias
 from pagehand.models.provider import MOST_TOOL_TOKENS
@@ -12,11 +15,12 @@ from pagehand.models.provider import MOST_TOOL_TOKENS
 
 async def measure(name):
     """For each request: whether its tool was offered, and found by its keywords or by its own words."""
-    menu = Menu(tools())
+    toolset = Toolset(tools(), Limits())
+    menu = Menu(toolset)
     outcomes = []
     for text, keywords, tool in rows(name):
         alias = tool_alias(tool)
-        offer = await menu.offer([Message(id="m", text=text)], MOST_TOOL_TOKENS)
+        offer = await menu.offer(Prompt("", [Message(id="m", text=text)], toolset), MOST_TOOL_TOKENS)
         offered = any(form in offer.functions for form in menu.entry(alias).forms)
         searches = [await menu.search({"query": query}) for query in (keywords, text)]
         outcomes.append((text, offered, *(alias in search.replay["found"] for search in searches)))

@@ -184,6 +184,11 @@ async def test_an_echoed_key_reaches_no_error_log_or_traceback(provider, connect
     assert "plainl" not in everything
 
 
+async def test_an_address_that_serves_a_web_page_says_so(provider, connect):
+    provider.play(Reply(events=["<html>"], headers={"content-type": "text/html"}))
+    assert "a web page). Check the model's name and api_base" in str(await failure_of(connect()))
+
+
 async def test_a_redirect_is_not_followed(provider, connect):
     with Provider() as other:
         provider.play(Reply(status=307, headers={"Location": f"{other.api_base('anthropic')}/v1/messages"}))

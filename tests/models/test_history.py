@@ -269,6 +269,11 @@ async def test_the_prefix_is_stable_between_steps_turns_and_connections(provider
         assert json.dumps(after.body).count(mark) == (2 if protocol == "anthropic" else 0)
 
 
+async def test_claude_behind_an_openai_style_server_gets_only_what_that_protocol_has(told, provider):
+    await told(picture(), name="openai/claude-sonnet-4-5")
+    assert sum(each.images for each in provider.requests[-1].messages) == 1
+
+
 async def test_a_huge_result_is_cut_and_the_question_kept(provider, connect, protocol):
     provider.decide, provider.window = looks_once, 8000
     chat = Chat(connect(protocol, context_window=8000), limits=Limits(result_bytes=7_000_000))

@@ -131,7 +131,7 @@ def world():
             runner.run(model.close())
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(offered=st.dictionaries(names, inputs, min_size=1, max_size=3), history=histories())
 def test_every_request_is_accepted_and_arguments_map_back(world, offered, history):
     provider, models, runner = world

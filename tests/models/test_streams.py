@@ -160,12 +160,17 @@ async def test_a_long_run_of_one_chunk_arrives(provider, connect, way):
     assert chat.streamed == "word " * 199
 
 
-async def test_a_slow_stream_arrives_whole_and_its_connection_is_used_again(provider, connect):
+async def test_a_slow_stream_arrives_whole_time_after_time(provider, connect):
     words = [f"{number} " for number in range(40)]
     provider.play(Reply(words, pace=0.004))
     chat = Chat(connect())
     assert [(await chat.say()).reason for _ in range(2)] == ["done", "done"]
     assert chat.streamed == "".join(words) * 2
+
+
+async def test_a_stream_that_ends_properly_needs_no_finish_reason(provider, connect):
+    provider.play(Reply(events=[chunk({"content": "Hi."}), "[DONE]"], hang=True))
+    assert (await Chat(connect()).say()).reason == "done"
 
 
 async def test_an_endless_answer_is_ended(provider, connect):

@@ -99,7 +99,7 @@ class Answer:
                     raise Failure.in_stream(chunk.error)
                 self.counts = chunk.usage or self.counts
                 for choice in chunk.choices or ():
-                    self.finish = choice.finish_reason or self.finish
+                    self.finish = self.finish or choice.finish_reason
                     if choice.delta:
                         self._add(choice.delta)
         finally:

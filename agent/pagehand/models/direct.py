@@ -9,7 +9,7 @@ import aiohttp
 import msgspec
 
 from pagehand.core.data import well_formed
-from pagehand.models.chunks import MOST_CHARS, Chunk
+from pagehand.models.chunks import MOST_CHARS, Choice, Chunk
 from pagehand.models.envelope import Envelope
 from pagehand.models.failures import Failure
 from pagehand.models.request import Request
@@ -17,6 +17,8 @@ from pagehand.models.request import Request
 REST_SECONDS = 0.04
 """How long a flowing stream is left unread. Waking for each token costs more than all the rest."""
 _LINGER_SECONDS = 0.1
+_DONE = Chunk([Choice(finish_reason="stop")])
+"""Some servers end a stream properly without ever giving a reason."""
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)
 
 
@@ -51,6 +53,8 @@ class Direct:
                     raise Failure.from_response(
                         response.status, body.decode(errors="replace"), response.headers
                     )
+                if response.content_type == "text/html":
+                    raise Failure("missing", "the answer was a web page")
                 reading = _Reading(response, envelope.decoder())
                 while (chunks := await reading.next()) is not None:
                     yield chunks
@@ -85,7 +89,7 @@ class _Reading:
             await self._pause()
         data = await content.readany()
         self._done = not data
-        *lines, self._rest = (self._rest + data).split(b"\n")
+        *lines, self._rest = (self._rest + (data or b"\n")).split(b"\n")
         if len(self._rest) > MOST_CHARS:
             raise Failure("broken", "a line of its stream has no end")
         chunks = self._chunks(lines)
@@ -103,6 +107,7 @@ class _Reading:
                 except msgspec.DecodeError:
                     if (data := line[5:].strip()) == b"[DONE]":
                         self._done = True
+                        chunks.append(_DONE)
                     elif data:
                         chunks.append(self._decode(well_formed(data)))
         return chunks

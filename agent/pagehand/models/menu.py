@@ -14,6 +14,7 @@ from pagehand.core.catalog import Tool, Toolset
 from pagehand.core.conversation import History
 from pagehand.core.data import Json
 from pagehand.core.events import Call, Message, Outcome, Step
+from pagehand.core.model import Prompt
 from pagehand.models.names import SEARCH, tool_alias
 from pagehand.models.ranking import Index
 from pagehand.models.schemas import adapt
@@ -113,24 +114,29 @@ class Menu:
         """By alias, or by the page's name, which a model may have read in a description or a result."""
         return self._by_name.get(name)
 
-    async def offer(self, history: History, tokens: int) -> Offer:
+    async def offer(self, prompt: Prompt, tokens: int) -> Offer:
         if len(self._listed) <= MOST_TOOLS and self._whole.tokens <= tokens:
             return self._whole
-        texts, calls = _recent(history)
-        return await asyncio.to_thread(self._select, texts, calls, tokens)
+        texts, calls = _recent(prompt.history)
+        # Within a turn only a search changes the selection, since any change empties the provider's cache.
+        grounds = self, tokens, texts, [call.id for call in calls if call.name == SEARCH]
+        match prompt.memo.get("offer"):
+            case (earlier, Offer() as offer) if earlier == grounds:
+                return offer
+        offer = await asyncio.to_thread(self._select, texts, calls, tokens)
+        prompt.memo["offer"] = grounds, offer
+        return offer
 
     def _select(self, texts: list[str], calls: list[Call], tokens: int) -> Offer:
         chosen: dict[str, Function] = {}
         left = tokens - _SEARCH.tokens
         for entry in islice(self._candidates(texts, calls), MOST_TOOLS):
-            function = entry.within(min(tokens // 2, max(left, 0)))
-            if (
-                entry.alias not in chosen
-                and len(chosen) < SELECTED
-                and (function.tokens <= left or not chosen)
-            ):
+            function = entry.within(min(tokens // 2, left))
+            if entry.alias not in chosen and (function.tokens <= left or not chosen):
                 chosen[entry.alias] = function
                 left -= function.tokens
+            if len(chosen) == SELECTED:
+                break
         # The order is fixed, so that the same selection gives the same bytes.
         return Offer((*(chosen[alias] for alias in sorted(chosen)), _SEARCH))
 

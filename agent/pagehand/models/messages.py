@@ -13,6 +13,7 @@ from pagehand.models.names import call_alias, tool_alias
 from pagehand.models.results import image_tokens, present
 from pagehand.models.text import as_json, clip, estimate, fenced
 
+Family = Literal["claude", "gemini", "deepseek", ""]
 Extra = Literal["reasoning", "images"]
 """What a request can do without, if a provider refuses it."""
 
@@ -30,7 +31,7 @@ class Reader:
     """What matters about the model that will read the messages."""
 
     name: str
-    family: Literal["claude", "gemini", "deepseek", ""]
+    family: Family
     sees: bool
 
 

@@ -138,7 +138,7 @@ class ProviderModel:
         transcript = self._transcript(prompt)
         window, marked = transcript.window, self._target.reader.family == "claude"
         system = system_message(prompt.instructions, marked)
-        offer = await menu.offer(prompt.history, min(window * 3 // 10, MOST_TOOL_TOKENS))
+        offer = await menu.offer(prompt, min(window * 3 // 10, MOST_TOOL_TOKENS))
         fixed = system.tokens + offer.tokens
         await transcript.follow(prompt.history, window - window // 8 - fixed)  # An eighth is for the answer.
         for extra in dropped:

@@ -4,6 +4,7 @@ It runs on a thread of its own: LiteLLM imports, counts tokens and converts whol
 """
 
 import asyncio
+import contextlib
 import functools
 import threading
 from collections.abc import AsyncGenerator, Callable
@@ -86,7 +87,8 @@ async def _run(target: Target, request: Request, deliver: Callable[[Chunk | Fail
         failure = _failure(error, streaming=response is not None)
     finally:
         if response is not None:
-            await response.aclose()
+            with contextlib.suppress(Exception):
+                await response.aclose()
     deliver(failure)
 
 
@@ -98,7 +100,7 @@ def _failure(error: BaseException, streaming: bool) -> Failure:
         chain.append(link)
         link = getattr(link, "original_exception", None) or link.__cause__ or link.__context__
     for link in reversed(chain):
-        if type(link).__name__ == "HTTPStatusError" or type(link).__name__ == "MaskedHTTPStatusError":
+        if type(link).__name__.endswith("HTTPStatusError"):  # From either of the two httpx packages in use.
             response = link.response
             return Failure.from_response(response.status_code, _body(response, chain), response.headers)
     if any("Connect" in type(link).__name__ for link in chain if isinstance(link, OSError)):

@@ -1,14 +1,13 @@
 """One model at one provider: what LiteLLM knows of it, what it costs, and what its failures mean."""
 
 import os
-from typing import Literal
 from urllib.parse import urlsplit
 
 from pagehand.core.data import Json
 from pagehand.core.errors import SetupError
 from pagehand.core.events import Usage
 from pagehand.models.failures import Failure, redacted
-from pagehand.models.messages import Reader
+from pagehand.models.messages import Family, Reader
 from pagehand.models.sdk import litellm
 
 UNKNOWN_WINDOW = 32_000
@@ -16,8 +15,9 @@ LARGEST_WINDOW = 128_000
 """Unless the owner asks for more. Every step pays for the whole prompt, and some prices double beyond it."""
 CLAUDE_OUTPUT = 16_000
 
-_FAMILIES: tuple[Literal["claude", "gemini", "deepseek"], ...] = ("claude", "gemini", "deepseek")
 _OURS = {"model", "messages", "tools", "stream", "stream_options", "max_retries", "num_retries", "n"}
+_KEYED = {"openai", "anthropic", "gemini", "mistral", "deepseek"}
+"""Providers that take nothing but a key. Others have further ways to sign in."""
 _NO_KEY = "none"
 """For a server of the owner's that asks for no key. LiteLLM insists on one."""
 
@@ -31,7 +31,7 @@ class Target:
         self.route = f"ollama_chat/{name.removeprefix('ollama/')}" if name.startswith("ollama/") else name
         self.name = name
         try:
-            self.model, self.provider, key, base = litellm.get_llm_provider(self.route, api_base=api_base)
+            self.model, self.provider, key, _ = litellm.get_llm_provider(self.route, api_base=api_base)
         except Exception:
             self.model = ""
         if not self.model:
@@ -40,16 +40,11 @@ class Target:
                 "anthropic/claude-sonnet-4-5, or as openai/MODEL with the address of an OpenAI-style server."
             )
         self.api_base = api_base
-        self.default_base: str | None = base
         self.key_names = [] if api_key or key else self._missing_keys()
-        self.api_key = api_key or key or (_NO_KEY if api_base and self.key_names else None)
+        open_server = api_base and self.key_names and self.provider in _KEYED
+        self.api_key = api_key or key or (_NO_KEY if open_server else None)
         info = self._info()
-        family = (
-            "claude"
-            if self.provider == "anthropic"
-            else next((f for f in _FAMILIES if f in name.lower()), "")
-        )
-        self.reader = Reader(name, family, bool(info.get("supports_vision")))  # type: ignore[arg-type]
+        self.reader = Reader(name, _family(self.provider, self.model), bool(info.get("supports_vision")))
         self.window = window or min(info.get("max_input_tokens") or UNKNOWN_WINDOW, LARGEST_WINDOW)
         self.parameters = self._defaults(info, parameters) | parameters
         self._prices = self._unit_prices() if info.get("input_cost_per_token") is not None else None
@@ -75,8 +70,8 @@ class Target:
 
     @property
     def keyless(self) -> bool:
-        """Whether a request is sure to be refused. Other providers have further ways to sign in."""
-        sure = self.provider in ("openai", "anthropic", "gemini")
+        """Whether a request is sure to be refused."""
+        sure = self.provider in _KEYED
         return sure and bool(self.key_names) and not self.api_key and not any(map(os.getenv, self.key_names))
 
     def _cost(self, input: int, cached: int, written: int, output: int) -> float:
@@ -127,6 +122,16 @@ class Target:
         detail = redacted(failure.detail, settings)[:300].rstrip(".")
         cause = ": ".join(filter(None, (f"HTTP {failure.status}" if failure.status else "", detail)))
         return f"The model {self.name} {redacted(what, settings)}{f' ({cause})' if cause else ''}. {advice}."
+
+
+def _family(provider: str, model: str) -> Family:
+    """By name, since clouds and gateways serve these models under their own prefixes."""
+    name = f"{provider}/{model}".lower()
+    if "deepseek" in name and provider != "anthropic":
+        return "deepseek"
+    if provider == "openai":  # Whatever is behind it, OpenAI's protocol has no place for their extras.
+        return ""
+    return "claude" if "claude" in name or provider == "anthropic" else "gemini" if "gemini" in name else ""
 
 
 def _check(api_base: str | None, window: int | None, parameters: Json) -> None:

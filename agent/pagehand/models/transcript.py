@@ -8,6 +8,8 @@ from pagehand.models.messages import Block, Extra, Piece, Reader
 
 _SLACK = 0.7
 """A transcript that outgrows its budget shrinks to this share, so that its start then stays put for long."""
+_SMALL = 150
+"""A step of no more tokens is not worth shortening."""
 _SLICE = 200_000
 """Characters to convert before other tasks get a turn. An event counts as at least a hundredth of it."""
 
@@ -103,7 +105,7 @@ class Transcript:
     def _shorten(self, blocks: list[Block], excess: int) -> None:
         goal = self.tokens - excess
         for block in blocks:
-            if self.tokens > goal and block.results and not block.brief:
+            if self.tokens > goal and block.results and not block.brief and block.tokens > _SMALL:
                 block.brief = True
                 self._render(block)
 

@@ -2,20 +2,20 @@
 
 from importlib.resources import files
 
-from fastapi import FastAPI, Response
+from fastapi import Depends, FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
 from pagehand import Assistant
 from pagehand.core.model import Model
 from pagehand_playground import shop
 from pagehand_playground.model import SiteScripts
-from pagehand_playground.sites import SITES, Site
+from pagehand_playground.sites import SITES, Site, offers_mcp
 
 INSTRUCTIONS = "You help the visitor use this demo site. Act through its tools, and answer briefly."
 
 
 def create_app(
-    model: Model | str | None = None, api_base: str | None = None, store: str | None = None
+    model: Model | str | None = None, api_base: str | None = None, store: str | None = None, mcp: bool = False
 ) -> FastAPI:
     """All sites, with the assistant under /pagehand. Without `model`, each site's script answers."""
     assistant = Assistant(
@@ -24,8 +24,14 @@ def create_app(
         instructions=INSTRUCTIONS,
         anonymous=True,
         store=store,
+        mcp=mcp,
     )
-    app = FastAPI(openapi_url=None)
+
+    async def note_bridge() -> None:
+        offers_mcp.set(mcp)
+
+    app = FastAPI(openapi_url=None, dependencies=[Depends(note_bridge)])
+    app.state.assistant = assistant
     app.include_router(assistant.router, prefix="/pagehand")
     app.mount("/static", StaticFiles(packages=[("pagehand_playground", "static")]))
     app.include_router(shop.router)

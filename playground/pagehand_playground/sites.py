@@ -1,5 +1,6 @@
 """The playground's sites, and how their pages are drawn."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from fastapi import Response
@@ -9,6 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 _templates = Environment(
     loader=PackageLoader("pagehand_playground"), autoescape=True, undefined=StrictUndefined
 )
+offers_mcp = ContextVar("offers_mcp", default=False)
+"""Whether the app that is answering has its MCP bridge on."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,9 @@ class Site:
     suggestions: tuple[str, ...]
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
-        page = _templates.get_template(template).render(site=self, sites=SITES.values(), **values)
+        page = _templates.get_template(template).render(
+            site=self, sites=SITES.values(), mcp=offers_mcp.get(), **values
+        )
         return HTMLResponse(page, status, {"Content-Security-Policy": "default-src 'self'"})
 
 

@@ -195,7 +195,8 @@ class OnePage:
 
 
 def _can_ask(ctx: Context) -> bool:
-    asks = ctx.session.client_capabilities and ctx.session.client_capabilities.elicitation
+    capabilities = ctx.session.client_capabilities
+    asks = capabilities.elicitation if capabilities else None
     return asks is not None and (asks.form is not None or asks.url is None)
 
 

@@ -127,7 +127,7 @@ class Tabs:
         return await self._store.swap(
             "tab",
             f"{self._user} {digest(new.label)}",
-            old and msgspec.json.encode(old),
+            msgspec.json.encode(old) if old else None,
             msgspec.json.encode(new),
             seconds=RETURN_SECONDS if new.left else LEASE_SECONDS,
             owner=self._user,

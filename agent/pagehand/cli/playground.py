@@ -19,12 +19,14 @@ _BY_HAND = (
 @click.option("--browser", metavar="PATH", help="Chrome, Chromium or Edge. Also PAGEHAND_BROWSER.")
 @click.option("--model", metavar="NAME", help="A LiteLLM model name, in place of the built-in script.")
 @click.option("--api-base", metavar="URL", help="That model's address.")
+@click.option("--mcp", is_flag=True, help="Let MCP clients use the sites' tools too.")
 def playground(
-    port: int, no_browser: bool, browser: str | None, model: str | None, api_base: str | None
+    port: int, no_browser: bool, browser: str | None, model: str | None, api_base: str | None, mcp: bool
 ) -> None:
     """Serve the demo sites, and open them in a browser with WebMCP on. Needs no key."""
     from tempfile import TemporaryDirectory
 
+    from pagehand.bridge.local import LocalBridge
     from pagehand.browser.launch import Browser
     from pagehand.server.runner import run
     from pagehand_playground import create_app
@@ -32,8 +34,12 @@ def playground(
     if api_base and not model:
         raise click.UsageError("--api-base needs --model. The built-in script makes no request.")
 
-    def announce(url: str) -> None:
+    async def announce(url: str) -> None:
+        if local:
+            await local.announce(f"{url}/pagehand")
         click.echo(f"The playground is at {url}/ with the model {model or 'scripted'}. Ctrl-C stops it.")
+        if local:
+            click.echo(f"For an MCP client: pagehand mcp --port {url.rpartition(':')[2]}")
         if no_browser:
             click.echo(_BY_HAND)
             return
@@ -46,4 +52,7 @@ def playground(
 
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix="pagehand-playground-"))
-        run(create_app(model, api_base, f"sqlite:///{folder}/conversations.db"), "127.0.0.1", port, announce)
+        # With the bridge, the default store, which is where `pagehand token` looks.
+        app = create_app(model, api_base, None if mcp else f"sqlite:///{folder}/conversations.db", mcp)
+        local = LocalBridge(app.state.assistant.bridge, app) if mcp else None
+        run(app, "127.0.0.1", port, announce)

@@ -305,7 +305,11 @@ export class Chat {
   /** For any other cause, the link comes back by itself once the server has closed it. */
   #bye({ cause, reason = "" }: Bye): void {
     if (cause === "store") this.#update({ problem: { kind: "store", detail: reason } });
-    if (cause === "protocol") console.error(`Pagehand: ${reason}`);
+    if (cause === "protocol" || cause === "setup") console.error(`Pagehand: ${reason}`);
+    if (cause === "setup") {
+      this.#link.close();
+      this.#offline({ status: "refused", problem: { kind: "setup", detail: reason } });
+    }
     if (cause === "deleted" || (cause === "elsewhere" && !this.#transcript.items.length)) this.switchTo();
     else if (cause === "elsewhere") {
       this.#peek = true;

@@ -26,6 +26,8 @@ interface Note {
 
 export class Hand {
   readonly registry: Registry;
+  /** Report a read-only call without waiting for the page to draw, where no step follows from the result. */
+  hasty = false;
   readonly #departure = new Departure();
   readonly #running = new Map<string, AbortController>();
   /** For each call, the revision and the arguments that the visitor said yes to in this document. */
@@ -123,7 +125,7 @@ export class Hand {
       const outcome = await this.#execute(entry, order, stop);
       // A call that was settled meanwhile, as in a page back from the back/forward cache, stays settled.
       if (this.#note(call)) this.#save(call, { revision, outcome });
-      await effects();
+      if (!(this.hasty && entry.tool.read_only)) await effects();
       await this.#departure.pending;
     }
     this.#running.delete(call);
@@ -141,17 +143,14 @@ export class Hand {
 
   /** Forget all but the calls that the server still waits for, each at the revision that it was sent at. */
   keep(awaited: ReadonlyMap<string, string>): void {
-    const calls = this.#calls();
-    const done = calls.filter((call) => awaited.get(call) !== this.#note(call)?.revision);
-    for (const call of done) {
-      this.#save(call, undefined);
-      this.cancel(call);
-    }
-    if (done.length)
-      this.tab.set(
-        "calls",
-        calls.filter((call) => !done.includes(call)),
-      );
+    for (const call of this.#calls()) if (awaited.get(call) !== this.#note(call)?.revision) this.forget(call);
+  }
+
+  forget(call: string): void {
+    const others = this.#calls().filter((each) => each !== call);
+    this.tab.set("calls", others);
+    this.#save(call, undefined);
+    this.cancel(call);
   }
 
   #allows(order: Order, entry: Entry): boolean {

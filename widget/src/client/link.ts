@@ -29,7 +29,7 @@ export interface LinkEvents {
   refused(reason: string, signedOut: boolean): void;
 }
 
-class TicketRefused extends Error {
+export class TicketRefused extends Error {
   constructor(
     reason: string,
     readonly signedOut: boolean,
@@ -150,7 +150,7 @@ export class Link {
   }
 }
 
-async function requestTicket({ endpoint, token }: Access, signal: AbortSignal): Promise<Grant> {
+export async function requestTicket({ endpoint, token }: Access, signal: AbortSignal): Promise<Grant> {
   const url = `${endpoint}/ticket`;
   const bearer = await token?.();
   const request = { method: "POST", body: JSON.stringify({ device: device() }), signal };

@@ -1,5 +1,6 @@
 /** <pagehand-chat>. It draws the launcher, and loads the rest at first use. docs/widget.md is its manual. */
 
+import type { BridgeStrings } from "../bridge/strings.js";
 import { Tab } from "../client/tab.js";
 import type { Strings } from "../ui/strings.js";
 import type { CallRenderer, Details, Token } from "./contract.js";
@@ -24,6 +25,10 @@ export interface Mounted {
   unmount(): void;
 }
 
+export interface BridgeMounted extends Pick<Mounted, "draw" | "connect" | "unmount"> {
+  open(): void;
+}
+
 const SVG = "http://www.w3.org/2000/svg";
 const BUBBLE = "M7.9 20A9 9 0 1 0 4 16.1L3 21zM8 12h.01M12 12h.01M16 12h.01";
 // A server that renders the page imports this module too.
@@ -31,7 +36,7 @@ const Base = globalThis.HTMLElement ?? (Object as unknown as typeof HTMLElement)
 let defaultEndpoint: string;
 
 export class PagehandChat extends Base {
-  static observedAttributes = ["endpoint", "greeting", "suggestions", "inline"];
+  static observedAttributes = ["endpoint", "greeting", "suggestions", "inline", "mcp"];
 
   /** Gives state for the model to know, as text or as anything that converts to JSON. */
   declare context?: () => unknown;
@@ -44,10 +49,11 @@ export class PagehandChat extends Base {
   readonly #container = document.createElement("div");
   readonly #launcher = document.createElement("button");
   #token?: Token;
-  #strings?: Partial<Strings>;
+  #strings?: Partial<Strings & BridgeStrings>;
   #opened = false;
   #life?: AbortController;
   #mounted?: Mounted;
+  #bridge?: BridgeMounted;
 
   constructor() {
     super();
@@ -57,7 +63,7 @@ export class PagehandChat extends Base {
     icon.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", BUBBLE);
     this.#launcher.part.add("launcher");
     this.#launcher.ariaHasPopup = "dialog";
-    this.#launcher.onclick = () => this.open();
+    this.#launcher.onclick = () => (this.getAttribute("mcp") === "only" ? this.openMcp() : this.open());
     this.#root.append(this.#launcher, this.#container);
   }
 
@@ -85,10 +91,10 @@ export class PagehandChat extends Base {
     void this.checkVisitor();
   }
 
-  get strings(): Partial<Strings> | undefined {
+  get strings(): Partial<Strings & BridgeStrings> | undefined {
     return this.#strings;
   }
-  set strings(value: Partial<Strings> | undefined) {
+  set strings(value: Partial<Strings & BridgeStrings> | undefined) {
     this.#strings = value;
     this.#draw();
   }
@@ -101,6 +107,11 @@ export class PagehandChat extends Base {
   /** Show the panel and put the focus in it. */
   async open(): Promise<void> {
     (await this.#show())?.focus();
+  }
+
+  /** Show the panel that pairs this tab with MCP clients. */
+  async openMcp(): Promise<void> {
+    (await this.#loadBridge())?.open();
   }
 
   close(): void {
@@ -119,7 +130,7 @@ export class PagehandChat extends Base {
 
   /** Call after signing in or out: another visitor gets another conversation at once. */
   async checkVisitor(): Promise<void> {
-    await this.#mounted?.connect();
+    await Promise.all([this.#mounted?.connect(), this.#bridge?.connect()]);
   }
 
   connectedCallback(): void {
@@ -139,16 +150,13 @@ export class PagehandChat extends Base {
 
   disconnectedCallback(): void {
     this.#life?.abort();
-    this.#mounted?.unmount();
-    this.#life = this.#mounted = undefined;
+    this.#life = undefined;
+    this.#unmount();
   }
 
   attributeChangedCallback(name: string, before: string | null, now: string | null): void {
     if (!this.#life || before === now) return;
-    if (name === "endpoint") {
-      this.#mounted?.unmount();
-      this.#mounted = undefined;
-    }
+    if (name === "endpoint" || name === "mcp") this.#unmount();
     if (this.#mounted) this.#draw();
     else this.#restore();
   }
@@ -162,6 +170,13 @@ export class PagehandChat extends Base {
     this.#opened = !!this.#tab.get("open");
     this.#draw();
     if (this.opened || this.#tab.get("busy")) void this.#load();
+    if (this.hasAttribute("mcp") && this.#tab.get("mcp credential")) void this.#loadBridge();
+  }
+
+  #unmount(): void {
+    this.#mounted?.unmount();
+    this.#bridge?.unmount();
+    this.#mounted = this.#bridge = undefined;
   }
 
   async #show(): Promise<Mounted | undefined> {
@@ -172,17 +187,30 @@ export class PagehandChat extends Base {
   async #load(): Promise<Mounted | undefined> {
     const { mount } = await import("../ui/mount.js");
     if (!this.#life) return;
-    this.#mounted ??= mount({
+    this.#mounted ??= mount(this.#shell);
+    this.#draw();
+    void this.#mounted.connect();
+    return this.#mounted;
+  }
+
+  async #loadBridge(): Promise<BridgeMounted | undefined> {
+    const { mount } = await (await import("../ui/mount.js")).loadBridge();
+    if (!this.#life) return;
+    this.#bridge ??= mount(this.#shell);
+    this.#draw();
+    void this.#bridge.connect();
+    return this.#bridge;
+  }
+
+  get #shell(): Shell {
+    return {
       element: this,
       root: this.#root,
       launcher: this.#launcher,
       container: this.#container,
       tab: this.#tab,
       emit: (name, detail) => this.#emit(name, detail),
-    });
-    this.#draw();
-    void this.#mounted.connect();
-    return this.#mounted;
+    };
   }
 
   #toggle(opened: boolean): void {
@@ -198,6 +226,7 @@ export class PagehandChat extends Base {
     // Until the chat has loaded, the launcher stays, so a failed load can be tried again.
     this.#launcher.hidden = this.inline || (this.#opened && !!this.#mounted);
     this.#mounted?.draw();
+    this.#bridge?.draw();
   }
 
   #emit(name: string, detail: unknown): void {

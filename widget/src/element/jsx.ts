@@ -13,6 +13,7 @@ export type PagehandAttributes = Partial<Pick<PagehandChat, Properties>> & {
   /** A JSON array of strings. */
   suggestions?: string;
   "frame-origins"?: string;
+  mcp?: "" | "only";
 } & { [Name in keyof PagehandEventMap as `on${Name}`]?: (event: PagehandEventMap[Name]) => void };
 
 type ReactAttributes = PagehandAttributes & DetailedHTMLProps<HTMLAttributes<PagehandChat>, PagehandChat>;

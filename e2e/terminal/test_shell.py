@@ -15,7 +15,9 @@ def test_calls_share_the_state_of_one_page(shell):
     assert ran.lines[-1]["required"] == ["by"]
 
 
-def test_commands_saved_by_a_windows_editor_read_like_clean_ones(cli, site):
+def test_commands_saved_by_a_windows_editor_read_like_clean_ones_in_any_locale(cli, site, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
     script = '# Grüße\r\n\r\ncall echo {"a": "世界"}\r\nwait\r\nquit\r\ncall fail\r\n'.encode("utf-8-sig")
     ran = cli("shell", f"{site.url}/shop", stdin=script)
     assert (ran.code, ran.calls) == (0, [("ok", {"a": "世界"})])

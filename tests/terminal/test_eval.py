@@ -83,6 +83,16 @@ def test_a_model_that_never_answers_passes_no_case_not_even_one_that_expects_no_
     assert (ran.code, [case["status"] for case in ran.json["cases"]]) == (3, ["error"] * 3)
 
 
+def test_the_older_spellings_in_google_s_examples_read_like_the_current_ones(tmp_path):
+    older = {
+        "messages": [*SUITE[1]["messages"][:-1], FOUND[1] | {"type": "functioncall"}],
+        "expectedCall": SUITE[1]["expectedCall"][0],
+    }
+    (tmp_path / "suite.json").write_text(json.dumps([SUITE[1], older]))
+    new, old = read_suite(tmp_path / "suite.json")
+    assert (old.messages, list(old.expected.calls())) == (new.messages, list(new.expected.calls()))
+
+
 def test_what_list_prints_is_a_tool_file_too(tmp_path):
     (tmp_path / "tools.json").write_text(json.dumps(TOOLS))
     assert [(tool.name, tool.schema) for tool in read_tool_file(tmp_path / "tools.json")] == [

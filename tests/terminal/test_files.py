@@ -66,7 +66,8 @@ def test_any_text_is_a_plan_or_a_setup_error(text, is_json):
         ("- open: {{ link }}", "line 2: A key must be text. Put quotes"),
         ("- expect: {text: 1.10}", "line 2: .*Put quotes around the value"),
         ("- call: a\n  confirm: yes", "line 3: Expected `bool`, got `str`"),
-        ("- call: a\n\texpect: b", "line 3: found character '.t'"),
+        ("- call: a\n\texpect: b", "line 3: YAML takes spaces here, not tabs"),
+        ("- call:\xa0a\n  expect: {}", "line 3: .*Line 2 has a no-break space"),
         ("- call: a\n- call: a\n  open: b", "line 3: A step takes only one of"),
         ("- start: a\n- await: a\n- await: a", "line 4: No earlier step starts `a`"),
         ("- expect: {result: 1}", "line 2: .* need `call` or `await`"),
@@ -86,7 +87,7 @@ def test_a_mistake_in_a_plan_names_its_line(steps, fault):
     [
         ("a.json", b'{\r\n"a": 1,\r\n}', Any, "line [23]: This is not JSON"),
         ("a.json", b'{\n\t"a": 1,\n\t"a": 2\n}', Any, "line 3: The key `a` is there twice"),
-        ("a.json", b'{"a": NaN}', Any, "NaN is not JSON"),
+        ("a.json", b'{"b": "NaN",\n"a": NaN}', Any, "line 2: .*NaN is not a number"),
         ("a.json", b"[" * 100_000, Any, "nested too deeply"),
         ("a.json", b'[\n\t{"expectedCall": null,\n\t"messages": 3}]', list[Case], "line 3: Expected `array`"),
         ("a.yaml", "a: 1\nb: é".encode("cp1252"), Any, "line 2: This is not UTF-8"),

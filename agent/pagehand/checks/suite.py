@@ -55,6 +55,8 @@ class Said(msgspec.Struct, kw_only=True):
     response: Any = None
 
     def __post_init__(self) -> None:
+        if (self.role, self.type) == ("user", "functioncall"):  # As one of Google's own examples has it.
+            self.type = "functionresponse"
         if not (self.content if self.type == "message" else self.name):
             raise ValueError(f"A {self.type} needs `{'content' if self.type == 'message' else 'name'}`")
 
@@ -62,7 +64,8 @@ class Said(msgspec.Struct, kw_only=True):
 class Case(msgspec.Struct, rename="camel", kw_only=True):
     name: str = ""
     messages: Annotated[list[Said], msgspec.Meta(min_length=1)]
-    expected_call: list[Expected] | None
+    expected_call: list[Expected] | Expected | None
+    """Older suites give one call with no list around it."""
 
     def __post_init__(self) -> None:
         if self.messages[-1].role != "user" or not self._requests():
@@ -77,7 +80,8 @@ class Case(msgspec.Struct, rename="camel", kw_only=True):
 
     @property
     def expected(self) -> Expected:
-        return Expected(ordered=self.expected_call or [])
+        expected = self.expected_call
+        return expected if isinstance(expected, Expected) else Expected(ordered=expected or [])
 
     def events(self, at: float) -> list[Event]:
         """The messages as a conversation whose last turn is open."""

@@ -1,7 +1,6 @@
 """Listing tools and calling one by name, for `list`, `call` and `shell`."""
 
 import asyncio
-import os
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
@@ -43,7 +42,8 @@ def read_arguments(source: str | bytes) -> Json:
     try:
         if isinstance(source, str) and source.startswith("@"):
             return read_document(Path(source[1:]).expanduser(), Json)
-        return parse_document(os.fsencode(source), Json, "The input")
+        content = source.encode(errors="surrogateescape") if isinstance(source, str) else source
+        return parse_document(content, Json, "The input")
     except SetupError as error:
         raise click.UsageError(inert(str(error))) from None
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import io
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from pathlib import Path
@@ -119,6 +120,8 @@ def run(work: Coroutine[Any, Any, T]) -> T:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         return await work
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A page's text may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     show_log()
     try:
         return asyncio.run(main())

@@ -82,9 +82,7 @@ def parse_document(content: bytes, shape: type[T], source: str, *, is_json: bool
     except json.JSONDecodeError as error:
         line, fault = error.lineno, f"This is not JSON: {error.msg} (column {error.colno})"
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        start = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
-        fault = f"{error.problem} ({error.context}{start})" if error.context else str(error.problem)
+        line, fault = _yaml_fault(error, text)
     except yaml.reader.ReaderError as error:
         line, fault = text.count("\n", 0, error.position) + 1, f"U+{error.character:04X}: {error.reason}"
     except msgspec.ValidationError as error:
@@ -98,6 +96,22 @@ def parse_document(content: bytes, shape: type[T], source: str, *, is_json: bool
     raise SetupError(f"{source}, line {line}: {fault}" if line else f"{source}: {fault}")
 
 
+def _yaml_fault(error: yaml.MarkedYAMLError, text: str) -> tuple[int | None, str]:
+    fault = str(error.problem)
+    if error.context and error.context_mark:
+        fault += f" ({error.context} from line {error.context_mark.line + 1})"
+    if not error.problem_mark:
+        return None, fault
+    if isinstance(error, yaml.scanner.ScannerError):
+        if "'\\t'" in fault:
+            fault = "YAML takes spaces here, not tabs"
+        elif found := re.search(":\xa0", text):
+            fault += (
+                f". Line {text.count(chr(10), 0, found.start()) + 1} has a no-break space after its colon"
+            )
+    return error.problem_mark.line + 1, fault
+
+
 def _load_json(text: str) -> object:
     def no_twins(pairs: list[tuple[str, object]]) -> dict[str, object]:
         if len(found := dict(pairs)) < len(pairs):
@@ -105,7 +119,8 @@ def _load_json(text: str) -> object:
         return found
 
     def no_constant(name: str) -> NoReturn:
-        raise ValueError(f"{name} is not JSON")
+        found = re.search(rf"{name}\s*[,\]}}]", text)
+        raise json.JSONDecodeError(f"{name} is not a number", text, found.start() if found else 0)
 
     return json.loads(well_formed(text.encode()), object_pairs_hook=no_twins, parse_constant=no_constant)
 

@@ -115,6 +115,17 @@ async def test_form_field_names_are_aliased_and_mapped_back(attempt, provider):
     assert "名前" in json.dumps(sent, ensure_ascii=False)
 
 
+async def test_fields_named_like_keywords_are_sent(attempt):
+    keys = ["type", "properties", "items", "required", "enum", "anyOf", "oneOf", "allOf", "const", "default"]
+    keys += ["title", "description", "format", "nullable", "definitions", "id", "strict", "cache_control"]
+    inner = taking(**dict.fromkeys(keys, STRING)) | {"required": keys}
+    values = dict.fromkeys(keys, "x")
+    sent, got = await attempt(inner | taking(**inner["properties"], inner=inner), values)
+    assert got == values
+    for level, count in ((sent, len(keys) + 1), (sent["properties"]["inner"], len(keys))):
+        assert sum(field["type"] in ("string", "object") for field in level["properties"].values()) == count
+
+
 async def test_what_gemini_lacks_is_accepted_and_checked_against_the_original(attempt):
     schema = taking(
         tags={"type": ["array", "null"]},

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from importlib.metadata import version
+from importlib.metadata import distributions
 from typing import Any, Protocol
 
 from mcp import types
@@ -67,7 +67,7 @@ class Front(Server[Any]):
     def __init__(self, source: Source) -> None:
         super().__init__(
             "pagehand",
-            version=version("pagehand"),
+            version=next((each.version for each in distributions(name="pagehand")), "source"),
             instructions=_INSTRUCTIONS,
             # Otherwise the SDK lists every tool before each call, to check headers that we never read.
             get_tool_input_schema=lambda _: None,

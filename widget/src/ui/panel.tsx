@@ -4,6 +4,7 @@ import { Component, type ComponentType, createRef, Fragment, h, type RefObject }
 import { openCards } from "./call.js";
 import { Button, Icon } from "./controls.js";
 import { Conversation } from "./conversation.js";
+import { place } from "./host.js";
 import type { ListProps } from "./lists.js";
 import type { View } from "./view.js";
 
@@ -77,23 +78,13 @@ export class Panel extends Component<
     this.#form = form;
   }
 
-  /** A host's modal makes the rest of the page inert, so while a card waits under one, the panel is one too. */
   #place(): void {
     const { view, root } = this.props;
     const panel = this.#element.current as HTMLDialogElement;
     if (view.element.inline) return;
     const { opened } = view.element;
     const card = opened ? openCards(view.chat.state)[0]?.card?.card : undefined;
-    if (!card && panel.matches(":modal")) panel.close();
-    if (panel.open !== opened) panel.open = opened;
-    if (card && card !== this.#card && !panel.matches(":modal")) {
-      const { x, y, width, height } = panel.getBoundingClientRect();
-      if (!panel.contains(root.elementFromPoint(x + width / 2, y + height / 2))) {
-        panel.open = false;
-        panel.showModal();
-        panel.querySelector<HTMLElement>(".card")?.focus();
-      }
-    }
+    place(panel, root, opened, card, this.#card);
     this.#card = card;
   }
 
@@ -118,6 +109,9 @@ export class Panel extends Component<
         <h2 part="title">{strings[screen?.name ?? "title"]}</h2>
         {!screen && chat.state.status !== "unsupported" && (
           <>
+            {element.hasAttribute("mcp") && (
+              <Button icon="plug" label={strings.mcp} onClick={() => element.openMcp()} />
+            )}
             <Button icon="help" label={strings.abilities} onClick={show("abilities")} />
             <Button icon="clock" label={strings.history} onClick={show("history")} />
             <Button icon="plus" label={strings.newChat} onClick={startOver} />

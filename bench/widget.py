@@ -50,7 +50,9 @@ def tasks(trace):
 def stream(browser, page, model):
     text = ((RICH_ANSWER + "\n") * ANSWER_CHARS)[:ANSWER_CHARS]
     page.evaluate(ENDED)
-    browser.start_tracing(page=page, categories=["devtools.timeline", "disabled-by-default-devtools.timeline"])
+    browser.start_tracing(
+        page=page, categories=["devtools.timeline", "disabled-by-default-devtools.timeline"]
+    )
     page.evaluate("widget.send('Write at length')")
     for start in range(0, len(text), DELTA_CHARS):
         model.write(text[start : start + DELTA_CHARS])

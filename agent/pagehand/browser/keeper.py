@@ -13,7 +13,7 @@ import tempfile
 import threading
 import time
 
-_REMOVAL_TRIES = 50
+_REMOVAL_TRIES = 500
 
 
 def _end(browser: "subprocess.Popen[bytes]") -> None:
@@ -36,7 +36,7 @@ def _remove(profile: str) -> None:
         shutil.rmtree(profile, ignore_errors=True)
         if not os.path.exists(profile):  # noqa: PTH110  (pathlib would slow every start)
             return
-        time.sleep(0.1)
+        time.sleep(0.01)
 
 
 def keep(executable: str, *arguments: str) -> None:

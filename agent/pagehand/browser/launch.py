@@ -35,6 +35,7 @@ _CALLING_HOME = (
     "OptimizationHints",
     "Translate",
 )
+_SLOW_TO_START = ("WebUIOmniboxPopup", "WebUIOmniboxAimPopup")  # They load two pages, even when headless.
 _LISTENING = "DevTools listening on "
 
 
@@ -74,7 +75,7 @@ def browser_flags() -> list[str]:
         "--disable-quic",
         "--disable-breakpad",
         "--disable-domain-reliability",
-        f"--disable-features={','.join(_CALLING_HOME)}",
+        f"--disable-features={','.join(_CALLING_HOME + _SLOW_TO_START)}",
         # These two have no switch that turns them off. The browser refuses port 1 without connecting.
         "--gaia-url=http://127.0.0.1:1",
         "--component-updater=url-source=http://127.0.0.1:1",

@@ -13,6 +13,7 @@ from pagehand.server.origins import Origins
 from pagehand.server.routes import build_router
 from pagehand.server.tools import ServerTools
 from pagehand.server.toolsets import Toolsets
+from pagehand.store import default_url
 
 if TYPE_CHECKING:
     from pagehand.bridge.routes import Bridge
@@ -68,7 +69,7 @@ class Assistant:
             instructions=instructions,
             policy=policy,
             limits=limits,
-            store_url=store,
+            store_url=store or default_url(signed_in=authenticate is not None),
             retention_days=retention_days,
             tools=self._tools,
             toolsets=Toolsets(self._tools, limits),

@@ -130,7 +130,8 @@ def test_the_widget_checks_an_order_again_before_it_executes(chat, visit, basis)
 OLDER_CHROMIUM = """
     const { getTools, executeTool } = ModelContext.prototype;
     ModelContext.prototype.getTools = async function () {
-        return (await getTools.call(this)).map(tool => ({ ...tool, inputSchema: JSON.stringify(tool.inputSchema) }));
+        const tools = await getTools.call(this);
+        return tools.map(tool => ({ ...tool, inputSchema: JSON.stringify(tool.inputSchema) }));
     };
     ModelContext.prototype.executeTool = function (tool, input, options) {
         return executeTool.call(this, { ...tool, inputSchema: undefined }, JSON.parse(`${input}`), options);

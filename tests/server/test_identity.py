@@ -10,6 +10,7 @@ from fastapi import Cookie, HTTPException
 
 from pagehand import Assistant, PagehandError, Visitor
 from tests.support.models import Puppet, scripted
+from tests.support.servers import mounted, serving
 from tests.support.widget import Closed
 
 OTHER = "https://app.example"
@@ -107,6 +108,28 @@ async def test_a_ticket_works_once_and_for_its_own_origin(serve, connect):
         widget.headers = headers
         with pytest.raises(Closed, match="ticket"):
             await widget.connect(ticket=ticket)
+
+
+async def test_a_ticket_of_one_assistant_does_not_open_another_in_the_same_app(stack, connect, store_url):
+    app = mounted(Assistant(scripted(), anonymous=True, store=store_url))
+    app.include_router(Assistant(scripted(), authenticate=by_cookie, store=store_url).router, prefix="/staff")
+    widget = await connect(await stack.enter_async_context(serving(app)))
+    ticket = await widget.ticket()
+    widget.url = widget.url.replace("/pagehand", "/staff")
+    with pytest.raises(Closed, match="ticket"):
+        await widget.connect(ticket=ticket)
+
+
+async def test_two_apps_users_with_one_id_share_nothing_by_default(start, tmp_path, monkeypatch):
+    listed = []
+    for app in ("shop", "clinic", "shop"):
+        (tmp_path / app).mkdir(exist_ok=True)
+        monkeypatch.chdir(tmp_path / app)
+        widget = await start(authenticate=lambda: 1)
+        await widget.turn(app)
+        await widget.send("browse")
+        listed.append([each["title"] for each in (await widget.message("conversations"))["conversations"]])
+    assert listed == [["shop"], ["clinic"], ["shop", "shop"]]
 
 
 @pytest.mark.parametrize("anonymous", [False, True])

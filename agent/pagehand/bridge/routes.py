@@ -13,7 +13,7 @@ from pagehand.bridge.tabs import Tabs
 from pagehand.core.errors import Refused
 from pagehand.server import wire
 from pagehand.server.backend import Backend
-from pagehand.server.identity import Identity, redeem_ticket
+from pagehand.server.identity import Identity, audience, redeem_ticket
 from pagehand.server.origins import Origins
 from pagehand.server.transports import read_small
 from pagehand.store import Store
@@ -33,7 +33,7 @@ class Bridge:
 
     async def _pairing(self, request: Request) -> Response:
         asked, store = await read_small(request, wire.PairingRequest), await self.backend.store()
-        identity = await redeem_ticket(store, asked.ticket, request.headers.get("origin", ""))
+        identity = await redeem_ticket(store, asked.ticket, audience(request))
         if not identity.origin:
             raise Refused("Only a page can do this, and the request has no Origin header.")
         secret = await _act(store, identity, asked)

@@ -29,7 +29,7 @@ class Backend:
     instructions: str | Callable[[Visitor], str]
     policy: Policy | None
     limits: Limits
-    store_url: str | None
+    store_url: str
     retention_days: float | None
     tools: ServerTools
     toolsets: Toolsets

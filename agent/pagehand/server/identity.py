@@ -75,18 +75,22 @@ def _network(request: HTTPConnection) -> str:
     return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
 
 
-async def issue_ticket(store: Store, identity: Identity) -> str:
+def audience(connection: HTTPConnection) -> str:
+    """What a ticket is good for: one origin, and one of the assistants that an app may mount on one store."""
+    return f"{connection.headers.get('origin', '')} {connection.scope['path'].rpartition('/')[0]}"
+
+
+async def issue_ticket(store: Store, identity: Identity, audience: str) -> str:
     ticket = secrets.token_urlsafe()
     try:
         value = msgspec.json.encode(identity)
     except TypeError as error:
         raise SetupError(f"A Visitor's claims must convert to JSON: {error}") from None
-    await store.put("ticket", digest(ticket), value, seconds=TICKET_SECONDS)
+    await store.put("ticket", digest(f"{ticket} {audience}"), value, seconds=TICKET_SECONDS)
     return ticket
 
 
-async def redeem_ticket(store: Store, ticket: str, origin: str) -> Identity:
-    value = await store.take("ticket", digest(ticket))
-    if value and (identity := msgspec.json.decode(value, type=Identity)).origin == origin:
-        return identity
-    raise Refused("The ticket is unknown, used, expired or for another origin.")
+async def redeem_ticket(store: Store, ticket: str, audience: str) -> Identity:
+    if value := await store.take("ticket", digest(f"{ticket} {audience}")):
+        return msgspec.json.decode(value, type=Identity)
+    raise Refused("The ticket is unknown, used, expired or for another origin or assistant.")

@@ -25,13 +25,13 @@ class Link:
         self,
         read: Callable[[], Awaitable[bytes]],
         write: Callable[[bytes], Awaitable[None]],
-        origin: str,
+        audience: str,
         on_admit: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         """`read` and `write` carry one frame, and raise `PageLost` once the other side is gone."""
         self.read = read
         self._write = write
-        self.origin = origin
+        self.audience = audience
         self._on_admit = on_admit
         self._loop = asyncio.get_running_loop()
         self._backlog: list[bytes] = []

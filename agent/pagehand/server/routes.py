@@ -81,7 +81,7 @@ async def _grant(request: Request, backend: Backend, user: object, anonymous: bo
     store, limits = await backend.store(), backend.limits
     await admit_connection(store, identity.payer, limits)
     grant = Grant(
-        ticket=await tickets.issue_ticket(store, identity),
+        ticket=await tickets.issue_ticket(store, identity, tickets.audience(request)),
         visitor=tickets.digest(identity.visitor.id),
         seconds=tickets.LEASE_SECONDS,
         message_chars=limits.message_chars,

@@ -45,7 +45,7 @@ async def converse(backend: Backend, serve_tab: ServeTab | None, link: Link) -> 
             if not isinstance(hello, wire.Hello | wire.Attach):
                 raise Refused("The first message must be a hello.")
             store = await backend.store()
-            identity = await tickets.redeem_ticket(store, hello.ticket, link.origin)
+            identity = await tickets.redeem_ticket(store, hello.ticket, link.audience)
             await link.admit(tickets.LEASE_SECONDS)
             if isinstance(hello, wire.Hello) and backend.model:
                 await Session(backend, backend.model, store, link, identity, hello.tab).serve(hello)
@@ -73,7 +73,7 @@ async def receive(link: Link, limits: Limits, handle: Callable[[wire.Inbound], A
 
 async def renew(store: Store, link: Link, visitor: Visitor, ticket: str) -> None:
     with suppress(Refused):
-        now = (await tickets.redeem_ticket(store, ticket, link.origin)).visitor
+        now = (await tickets.redeem_ticket(store, ticket, link.audience)).visitor
         if now.id == visitor.id:
             visitor.claims.clear()  # In place: the gate and the page hold this visitor too.
             visitor.claims.update(now.claims)

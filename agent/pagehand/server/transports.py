@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from pagehand.core.errors import PageLost, Refused, StoreError
 from pagehand.server.backend import Backend
-from pagehand.server.identity import digest
+from pagehand.server.identity import audience, digest
 from pagehand.server.link import Link
 from pagehand.server.origins import Origins
 from pagehand.server.wire import Channel, largest_frame
@@ -77,7 +77,7 @@ async def serve_socket(socket: WebSocket, origins: Origins, handler: Handler) ->
             raise PageLost from None
 
     await socket.accept()
-    await handler(Link(read, write, socket.headers.get("origin", "")))
+    await handler(Link(read, write, audience(socket)))
     with suppress(*_GONE):
         await socket.close()
 
@@ -115,13 +115,13 @@ class _Inbox:
 
 
 class _Stream:
-    def __init__(self, store: Store, inbox: _Inbox, origin: str) -> None:
+    def __init__(self, store: Store, inbox: _Inbox, audience: str) -> None:
         self._store = store
         self._inbox = inbox
         self._outbox, self._frames = anyio.create_memory_object_stream[bytes]()
         self._secret = secrets.token_urlsafe()
         self._address = ""
-        self._link = Link(inbox.read, self._write, origin, self._admit)
+        self._link = Link(inbox.read, self._write, audience, self._admit)
 
     async def _write(self, frame: bytes) -> None:
         try:
@@ -158,7 +158,7 @@ class _Stream:
 async def serve_stream(request: Request, backend: Backend, handler: Handler) -> Response:
     """The request's body is the first message. The rest come through `serve_post`, on any worker."""
     inbox = _Inbox(await read_body(request, SMALL_BODY_BYTES), 3 * largest_frame(backend.limits))
-    stream = _Stream(await backend.store(), inbox, request.headers.get("origin", ""))
+    stream = _Stream(await backend.store(), inbox, audience(request))
     return EventSourceResponse(stream.events(backend, handler), headers=UNBUFFERED, send_timeout=SEND_SECONDS)
 
 

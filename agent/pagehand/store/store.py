@@ -1,5 +1,6 @@
 """The store: conversations, expiring records and counters."""
 
+import hashlib
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from itertools import chain
@@ -30,6 +31,18 @@ class Summary(Data, frozen=True):
     updated: float
 
 
+def _default_file(*, signed_in: bool) -> Path:
+    # One app's user 1 is not another's, so apps with sign-in never share a file by default.
+    # Anonymous visitors' ids come from secrets, and cannot clash.
+    name = f"app-{hashlib.sha256(bytes(Path.cwd())).hexdigest()[:16]}" if signed_in else "pagehand"
+    return platformdirs.user_data_path("pagehand") / f"{name}.db"
+
+
+def default_url(*, signed_in: bool) -> str:
+    """SQLite in the user's data folder. With sign-in, a file of its own for each working directory."""
+    return f"sqlite:///{_default_file(signed_in=signed_in)}"
+
+
 class Store:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -38,9 +51,8 @@ class Store:
 
     @classmethod
     async def open(cls, url: str | None = None) -> Self:
-        """Open `sqlite:///FILE` or `postgresql://…`; by default, SQLite in the user's data folder."""
-        if url is None:
-            return cls(await Sqlite.open(platformdirs.user_data_path("pagehand") / "pagehand.db"))
+        """Open `sqlite:///FILE` or `postgresql://…`, or the default of what was served from here."""
+        url = url or default_url(signed_in=_default_file(signed_in=True).exists())
         if url.startswith("sqlite:///") and (file := url.removeprefix("sqlite:///")):
             return cls(await Sqlite.open(Path(file)))
         if url.startswith(("postgresql://", "postgres://")):

@@ -50,7 +50,8 @@ class Validator:
             return ""
         # Each error carries a copy of its value, so a large check reports only the first.
         if steps * len(msgspec.json.encode(arguments)) < 50 * MOST_STEPS and steps < MOST_STEPS // 40:
-            return "\n".join(map(_worded, islice(self._compiled.iter_errors(arguments), _FAULTS_SHOWN)))
+            errors = islice(self._compiled.iter_errors(arguments), _FAULTS_SHOWN)
+            return "\n".join(dict.fromkeys(map(_worded, errors)))
         try:
             self._compiled.validate(arguments)
         except jsonschema_rs.ValidationError as error:

@@ -68,6 +68,24 @@ def test_setting_the_token_shows_nothing_of_the_earlier_visitor(opened, page, mo
     assert "Ana" not in page.evaluate("widget.shadowRoot.textContent")
 
 
+@pytest.mark.parametrize("connected", [False, True])
+def test_a_token_set_while_a_ticket_is_on_its_way_counts(chat, page, stage, connected):
+    page.goto(stage.page())
+    if connected:
+        chat.open()
+        chat.expect_idle()
+    with page.expect_request(lambda request: request.headers.get("authorization") == "Bearer later"):
+        page.evaluate("""() => {
+          widget.token = async () => {
+            await null;
+            widget.token = "later";
+            return "earlier";
+          };
+          widget.open();
+        }""")
+    chat.expect_idle()
+
+
 def test_every_string_can_be_replaced(opened, page, model):
     names = re.findall(r'^  "?([\w-]+)"?: ', (WIDGET / "src/ui/strings.ts").read_text(), re.MULTILINE)
     reply(opened, model, "1")

@@ -46,6 +46,8 @@ export class Link {
   #failures = 0;
   #timer?: ReturnType<typeof setTimeout>;
   #renewal?: Promise<void>;
+  /** A check was asked for after the last ticket request left, so that ticket may name someone else. */
+  #outdated = false;
 
   constructor(
     private readonly access: Access,
@@ -72,7 +74,8 @@ export class Link {
       this.#send = send;
       this.#after(SILENCE_MS, closed);
       if (messages.some(({ type }) => type === "ping" || type === "recorded")) this.#failures = 0;
-      if (Date.now() - this.#granted > grant.seconds * 500) void this.renew();
+      const due = this.#outdated || Date.now() - this.#granted > grant.seconds * 500;
+      if (due && !this.#renewal) void this.renew();
       this.events.receive(messages);
     };
     const hello = JSON.stringify(this.events.hello(grant));
@@ -105,6 +108,7 @@ export class Link {
 
   /** Check who the visitor is now. Anyone else gets a new connection. */
   renew(): Promise<void> | undefined {
+    this.#outdated = true;
     const signal = this.#attempt?.signal;
     if (!signal || !this.#send) return;
     const before = this.grant?.visitor;
@@ -132,11 +136,15 @@ export class Link {
   }
 
   async #ticket(signal: AbortSignal): Promise<Grant | undefined> {
+    const request = () => {
+      this.#outdated = false;
+      return requestTicket(this.access, AbortSignal.any([signal, AbortSignal.timeout(TICKET_MS)]));
+    };
     try {
-      const grant = await requestTicket(
-        this.access,
-        AbortSignal.any([signal, AbortSignal.timeout(TICKET_MS)]),
-      );
+      const first = request();
+      await Promise.allSettled([first]);
+      // Once only, or a host that keeps asking would hold up every message.
+      const grant = await (this.#outdated ? request() : first);
       if (signal.aborted) return;
       this.#granted = Date.now();
       this.grant = grant;

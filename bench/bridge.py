@@ -121,7 +121,7 @@ async def report(worker, site_url):
                 added = [each - direct for each in await measure(exchange, name, revision)]
             median, p95 = statistics.median(added), statistics.quantiles(added, n=20)[-1]
             print(
-                f"{transport.__name__:5} {revision}: least {min(added):.2f}, median {median:.2f}, p95 {p95:.2f}"
+                f"{transport.__name__} {revision}: least {min(added):.2f}, median {median:.2f}, p95 {p95:.2f}"
             )
 
 

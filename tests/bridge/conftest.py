@@ -4,6 +4,7 @@ import pytest
 from fastapi import Request
 
 from pagehand import Assistant
+from pagehand.store import default_url
 from tests.bridge.support import OTHER_SITE, REVISIONS, SITE, Tab, client_token, listening, over_http
 from tests.support.servers import mounted, serving
 
@@ -51,6 +52,7 @@ def bridge(monkeypatch):
 
     @asynccontextmanager
     async def bridge(**options):
+        options["store"] = default_url(signed_in=False)
         assistant = Assistant(
             mcp=True, authenticate=signed_in, anonymous=True, allow_origins=[SITE, OTHER_SITE], **options
         )

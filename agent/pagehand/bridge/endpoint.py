@@ -4,23 +4,34 @@ The SDK keeps a handshake session in one process's memory. So it runs stateless 
 what a session is for: the client's name, its cancellations, and the stream of list changes.
 """
 
+import asyncio
 import base64
 import logging
 import time
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
+from contextvars import Context
 
 import msgspec
 from fastapi import HTTPException, Request, Response
 from fastapi.responses import JSONResponse
+from mcp import types
 from mcp.server.streamable_http_manager import DEFAULT_MAX_REQUEST_BODY_SIZE, StreamableHTTPSessionManager
+from mcp.shared.inbound import (
+    MCP_METHOD_HEADER,
+    MCP_NAME_HEADER,
+    MCP_PROTOCOL_VERSION_HEADER,
+    encode_header_value,
+)
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS, LATEST_HANDSHAKE_VERSION
 from sse_starlette import EventSourceResponse, ServerSentEvent
+from starlette.datastructures import MutableHeaders
 from starlette.types import Message, Receive, Scope, Send
 
 from pagehand.bridge import tokens
 from pagehand.bridge.front import Front
 from pagehand.bridge.paired import Caller, PairedTabs, watch
-from pagehand.core.data import Data, new_id
+from pagehand.core.data import Data, Json, new_id
 from pagehand.core.errors import Refused, SetupError, StoreError
 from pagehand.server.backend import Backend
 from pagehand.server.identity import digest
@@ -29,6 +40,8 @@ from pagehand.server.transports import UNBUFFERED, read_body
 logger = logging.getLogger(__name__)
 
 _SESSION = "mcp-session-id"
+_STATELESS = "2026-07-28"
+_EMPTY_STREAM: Json = {"status": 200, "headers": [(b"content-type", b"text/event-stream")]}
 _CHANGED = '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'
 _NO_TOKEN = "Send a client token as `Authorization: Bearer …`. `pagehand token --client NAME` makes one."
 
@@ -41,6 +54,8 @@ class _Info(Data, frozen=True):
 class _Params(Data, frozen=True, rename="camel"):
     client_info: _Info = _Info()
     request_id: int | str | None = None
+    name: str = ""
+    meta: Json = msgspec.field(default_factory=dict, name="_meta")
 
 
 class _Head(Data, frozen=True):
@@ -51,9 +66,12 @@ class _Head(Data, frozen=True):
 
 
 class Endpoint:
+    _started: asyncio.Future[StreamableHTTPSessionManager]
+
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._front = Front(PairedTabs(backend))
+        self._running: asyncio.Task[None] | None = None
         self._open = 0
         self._last_used = time.monotonic()
 
@@ -95,15 +113,14 @@ class Endpoint:
         client = await tokens.find_client(store, digest(token.strip()))
         if client is None:
             raise HTTPException(401, f"The token is unknown or revoked. {_NO_TOKEN}")
-        session, says = request.headers.get(_SESSION, ""), ""
-        with suppress(ValueError):
-            says = tokens.one_line(base64.urlsafe_b64decode(session.partition(".")[2]).decode())
-        return Caller(store, client, session, says)
+        return Caller(store, client, request.headers.get(_SESSION, ""))
 
     async def _post(self, caller: Caller, body: bytes, scope: Scope, receive: Receive, send: Send) -> None:
-        head = _Head()
+        head, scope = _Head(), {**scope, "pagehand.caller": caller}
         with suppress(msgspec.DecodeError, RecursionError, UnicodeError):
             head = msgspec.json.decode(body, type=_Head)
+            if head.method == "tools/call":
+                body = _as_stateless(body, head, MutableHeaders(scope=scope))
         if head.method == "notifications/cancelled" and caller.session:
             await caller.cancel(head.params.request_id)
         unread = [{"type": "http.request", "body": body}]
@@ -111,24 +128,63 @@ class Endpoint:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        async def send_session(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                info = head.params.client_info
-                name = base64.urlsafe_b64encode(tokens.one_line(info.title or info.name).encode())
-                message["headers"] = [
-                    *message["headers"],
-                    (_SESSION.encode(), b"%b.%b" % (new_id().encode(), name)),
-                ]
+        async def send_in_session(message: Message) -> None:
+            starting = message["type"] == "http.response.start"
+            if starting and head.method == "initialize":
+                MutableHeaders(scope=message)[_SESSION] = _new_session(head.params.client_info)
+            if caller.cancelled:  # Its answer is a stream that ends with nothing more in it.
+                message = {**message, **(_EMPTY_STREAM if starting else {"body": b""})}
             await send(message)
 
-        # One for each request, which costs little and needs no lifespan: a mounted sub-application gets none.
+        await (await self._manager()).handle_request(scope, replay, send_in_session)
+
+    async def _manager(self) -> StreamableHTTPSessionManager:
+        """Started at first use, since a mounted sub-application gets no lifespan."""
+        if self._running is None or self._running.done():
+            self._started = asyncio.Future()
+            self._running = asyncio.create_task(self._run_manager(), context=Context())
+        return self._started.result() if self._started.done() else await asyncio.shield(self._started)
+
+    async def _run_manager(self) -> None:
         manager = StreamableHTTPSessionManager(self._front, stateless=True)
         async with manager.run():
-            await manager.handle_request(
-                {**scope, "pagehand.caller": caller},
-                replay,
-                send_session if head.method == "initialize" else send,
-            )
+            self._started.set_result(manager)
+            await asyncio.Future()
+
+    @asynccontextmanager
+    async def lifespan(self, _: object) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            if self._running:
+                self._running.cancel()
+                await asyncio.wait([self._running])
+
+
+def _new_session(info: _Info) -> str:
+    """It grants nothing and is stored nowhere. It carries what the client called itself."""
+    name = tokens.one_line(info.title or info.name)
+    return f"{new_id()}.{base64.urlsafe_b64encode(name.encode()).decode()}"
+
+
+def _as_stateless(body: bytes, head: _Head, headers: MutableHeaders) -> bytes:
+    """Put a handshake client's call in the stateless envelope. Its answer is valid on either revision.
+
+    That way takes the SDK half the time, and gives a quick result as JSON, which no limit on events cuts off.
+    """
+    if headers.get(MCP_PROTOCOL_VERSION_HEADER, LATEST_HANDSHAKE_VERSION) not in HANDSHAKE_PROTOCOL_VERSIONS:
+        return body
+    message, name = msgspec.json.decode(body), ""
+    with suppress(ValueError):
+        name = base64.urlsafe_b64decode(headers.get(_SESSION, "").partition(".")[2]).decode()
+    message.setdefault("params", {})["_meta"] = head.params.meta | {
+        types.PROTOCOL_VERSION_META_KEY: _STATELESS,
+        types.CLIENT_CAPABILITIES_META_KEY: {},
+        types.CLIENT_INFO_META_KEY: {"name": name, "version": ""},
+    }
+    headers[MCP_PROTOCOL_VERSION_HEADER], headers[MCP_METHOD_HEADER] = _STATELESS, head.method
+    headers[MCP_NAME_HEADER] = encode_header_value(head.params.name)
+    return msgspec.json.encode(message)
 
 
 async def _changes(caller: Caller) -> AsyncIterator[ServerSentEvent]:

@@ -46,7 +46,7 @@ PAIR = Tool(
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Caller:
     """Who made an HTTP request."""
 
@@ -54,8 +54,8 @@ class Caller:
     client: tokens.Client
     session: str
     """Empty on the stateless revisions."""
-    says: str
-    """What the client called itself in its handshake."""
+    cancelled: bool = False
+    """The client cancelled this request with a notification, and so wants no answer."""
 
     @property
     def tabs(self) -> Tabs:
@@ -67,6 +67,7 @@ class Caller:
 
     async def reason_to_stop(self, request: object) -> str:
         if self.session and await self.store.get("cancelled", self._key(request)):
+            self.cancelled = True
             return _LEFT
         return (
             "" if await tokens.find_client(self.store, self.client.key) else "The client's token was revoked."
@@ -128,7 +129,7 @@ class PairedTabs:
 def _name(ctx: Context) -> str:
     """The token's name is always shown, since a client can call itself anything."""
     caller, given = caller_of(ctx), ctx.session.client_params
-    says = tokens.one_line(given.client_info.title or given.client_info.name) if given else caller.says
+    says = tokens.one_line(given.client_info.title or given.client_info.name) if given else ""
     return f"{says} ({caller.client.name})" if says else caller.client.name
 
 

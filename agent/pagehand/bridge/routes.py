@@ -26,6 +26,7 @@ class Bridge:
         self.serve_tab = partial(serve_tab, backend)
 
     def add_routes(self, router: APIRouter, origins: Origins) -> None:
+        router.include_router(APIRouter(lifespan=self.endpoint.lifespan))
         router.add_route("/mcp", self.endpoint, methods=["GET", "POST", "DELETE"], include_in_schema=False)  # type: ignore[arg-type]
         router.add_api_route(
             "/pairing", self._pairing, methods=["POST"], route_class_override=origins.route_class()

@@ -25,13 +25,13 @@ def token(store: str | None, **options: Any) -> None:
     """
     import asyncio
 
-    from pagehand.store import Store
+    from pagehand.store import Store, default_url
 
     if sum(options[name] not in (None, False) for name in ("origin", "client", "listing", "revoke")) > 1:
         raise click.UsageError("Give only one of --origin, --client, --list and --revoke.")
 
     async def work() -> None:
-        opened = await Store.open(store)
+        opened = await Store.open(store or (None if options["user"] else default_url(signed_in=False)))
         try:
             await _act(opened, **options)
         finally:

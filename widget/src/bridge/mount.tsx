@@ -45,7 +45,14 @@ class Mount implements BridgeMounted {
   readonly #container = document.createElement("div");
   readonly #panel = createRef<HTMLDialogElement>();
   readonly #life = new AbortController();
-  readonly #redraw = () => this.draw();
+  /** A call that needs nobody changes nothing on screen, unless the list of calls is open. */
+  readonly #redraw = () => {
+    const { status, calls } = this.#bridge;
+    const quiet = !this.#opened && !calls.some((call) => call.card || call.state === "form") && status;
+    if (!quiet || quiet !== this.#quiet) this.draw();
+    this.#quiet = quiet;
+  };
+  #quiet: Bridge["status"] | false = false;
   /** The visitor opened the panel, and whether from the chat. Otherwise it shows only while a card does. */
   #opened?: { fromChat: boolean };
   #card?: string;

@@ -4,7 +4,7 @@ export const bridgeEnglish = {
   mcpIntro:
     "Let an MCP client, such as Claude or Cursor, use this tab's tools. Changes still need your approval.",
   mcpToken: "Pairing token",
-  mcpTokenHint: "Ask the client to pair a page, and paste the token that it gives you.",
+  mcpTokenHint: "To get one, ask the client to pair a page.",
   mcpConnect: "Connect",
   mcpTitle: "MCP clients",
   mcpClose: "Close",

@@ -7,7 +7,8 @@ import click
 
 from pagehand.browser.forms import FormSubmitter
 from pagehand.cli import SETUP_FAILED
-from pagehand.cli.calling import Opening, call_record, traits
+from pagehand.cli.calling import call_record
+from pagehand.cli.listing import Opening, traits
 from pagehand.cli.options import FAILED
 from pagehand.cli.output import as_json, inert, note, on_terminal, print_json
 from pagehand.core.catalog import Tool

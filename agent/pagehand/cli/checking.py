@@ -14,7 +14,7 @@ from pagehand.checks.report import write_report
 from pagehand.checks.suite import Case, read_tool_file
 from pagehand.checks.verify import Run
 from pagehand.cli import SETUP_FAILED
-from pagehand.cli.calling import Opening
+from pagehand.cli.listing import Opening
 from pagehand.cli.options import FAILED
 from pagehand.cli.output import inert, note, on_terminal, print_json, print_table
 from pagehand.core.catalog import Toolset

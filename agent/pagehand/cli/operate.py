@@ -21,9 +21,9 @@ def list_tools(url: str, frame_id: str | None, options: BrowserOptions) -> None:
     """
     with head_start(options) as browser:
         from pagehand.browser.connect import open_page
-        from pagehand.cli import calling
+        from pagehand.cli import listing
 
-        run(calling.list_tools(open_page(url, options, withhold=False, browser=browser), frame_id))
+        run(listing.list_tools(open_page(url, options, withhold=False, browser=browser), frame_id))
 
 
 @click.command()

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import io
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Sequence
@@ -127,3 +128,5 @@ def run(work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run(main())
     except (KeyboardInterrupt, asyncio.CancelledError):
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # The command is about to exit, and a last collection would only delay that.

@@ -3,14 +3,15 @@
 import asyncio
 import inspect
 import sys
-import threading
 from collections.abc import Awaitable, Callable
 
 import click
 
+from pagehand.bridge.stdin import stdin_lines
 from pagehand.browser.frames import MAIN, describe
 from pagehand.browser.page import CdpPage
-from pagehand.cli.calling import NamedCall, Opening, call_record, choose_tool, print_tools, read_arguments
+from pagehand.cli.calling import NamedCall, call_record, choose_tool, read_arguments
+from pagehand.cli.listing import Opening, print_tools
 from pagehand.cli.output import inert, note, on_terminal, print_call, print_json
 from pagehand.core.errors import PageLost, Refused
 
@@ -167,19 +168,9 @@ def _split(line: str) -> tuple[str, str]:
 
 
 async def _piped(shell: Shell) -> None:
-    loop, lines = asyncio.get_running_loop(), asyncio.Queue[str]()
-
-    def read() -> None:
-        # A file object of its own, since Python cannot exit while a thread is reading `sys.stdin`.
-        with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="surrogateescape", closefd=False) as stdin:
-            for line in stdin:
-                loop.call_soon_threadsafe(lines.put_nowait, line.strip())
-                if line.strip() in QUIT:
-                    return
-        loop.call_soon_threadsafe(lines.put_nowait, QUIT[0])
-
-    threading.Thread(target=read, daemon=True).start()
-    while (line := await lines.get()) not in QUIT:
+    async for raw in stdin_lines():
+        if (line := raw.decode("utf-8-sig", "surrogateescape").strip()) in QUIT:
+            return
         await shell.execute(line)
 
 

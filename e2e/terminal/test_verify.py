@@ -8,7 +8,7 @@ import yaml
 from pagehand.browser.connect import open_tab
 from pagehand.checks.plan import Plan
 from pagehand.checks.verify import Run
-from pagehand.core.files import parse_document
+from pagehand.documents.files import parse_document
 
 BOARD = """
 name: Board

@@ -6,8 +6,8 @@ from pathlib import Path
 import msgspec
 
 from pagehand.core.events import Located, Result, Step
-from pagehand.core.files import read_document
 from pagehand.core.model import Progress, Prompt
+from pagehand.documents.files import read_document
 from pagehand.models.scripted import Rule, Script, ScriptedModel, ScriptStep
 from pagehand_playground.sites import SITES, Site
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 
 from pagehand.core.errors import Refused
-from pagehand.core.schema import Validator
+from pagehand.core.schema.validator import Validator
 from tests.models.test_properties import inputs, junk
 
 STRING = {"type": "string"}

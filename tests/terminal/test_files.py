@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pagehand.checks.plan import Plan
 from pagehand.checks.suite import Case
 from pagehand.core.errors import SetupError
-from pagehand.core.files import parse_document, read_document
+from pagehand.documents.files import parse_document, read_document
 from pagehand.models.scripted import Script
 
 

@@ -5,7 +5,7 @@ import json
 from pagehand.core.catalog import Tool
 from pagehand.core.data import Json
 from pagehand.core.errors import Refused
-from pagehand.core.schema import Validator
+from pagehand.core.schema.validator import Validator
 
 _SCALARS = ["string", "number", "integer", "boolean"]
 _FIELD = {

@@ -9,7 +9,7 @@ from msgspec import UNSET
 
 from pagehand.checks.patterns import check_pattern
 from pagehand.core.data import Json
-from pagehand.core.templates import check_templates, expression
+from pagehand.documents.templates import check_templates, expression
 
 Text = str | int
 """Not a float, since `1.10` would lose its zero."""

@@ -12,7 +12,7 @@ from pagehand.core.catalog import Tool
 from pagehand.core.data import Json, as_content, new_id
 from pagehand.core.errors import SetupError
 from pagehand.core.events import Call, Ended, Event, Message, Result, Step
-from pagehand.core.files import read_document
+from pagehand.documents.files import read_document
 
 MOST_NESTED_UNORDERED = 15
 """Every order of an `unordered` group that holds groups may have to be tried."""

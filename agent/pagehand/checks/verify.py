@@ -23,7 +23,7 @@ from pagehand.core.catalog import Tool
 from pagehand.core.data import Json, cut, new_id, parsed
 from pagehand.core.errors import PagehandError, Refused
 from pagehand.core.events import Outcome
-from pagehand.core.templates import fill
+from pagehand.documents.templates import fill
 
 _RETRY_SECONDS = 0.05
 _TEXT_BYTES = 20_000

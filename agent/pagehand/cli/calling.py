@@ -14,8 +14,8 @@ from pagehand.core.catalog import Tool
 from pagehand.core.data import Json, parsed
 from pagehand.core.errors import Refused, SetupError
 from pagehand.core.events import Call, Outcome, Result
-from pagehand.core.files import parse_document, read_document
 from pagehand.core.local import LocalGate, allow_all
+from pagehand.documents.files import parse_document, read_document
 
 
 class NamedCall:

@@ -20,8 +20,8 @@ from pagehand.cli.output import inert, note, on_terminal, print_json, print_tabl
 from pagehand.core.catalog import Toolset
 from pagehand.core.data import Json
 from pagehand.core.errors import SetupError
-from pagehand.core.files import read_document
 from pagehand.core.limits import Limits
+from pagehand.documents.files import read_document
 
 Subject = Callable[[Evaluation, Case, int], Awaitable[CaseReport]]
 

@@ -10,7 +10,7 @@ import msgspec
 from pagehand.core.data import Data, Json, deeper_than
 from pagehand.core.errors import Refused
 from pagehand.core.limits import Limits
-from pagehand.core.schema import Validator
+from pagehand.core.schema.validator import Validator
 
 
 class Tool(Data, frozen=True, kw_only=True):

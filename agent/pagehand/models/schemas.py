@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from pagehand.core.data import Json
-from pagehand.core.dialects import References, required_keys
+from pagehand.core.schema.dialects import References, required_keys
 from pagehand.models.names import key_alias
 from pagehand.models.text import as_json
 

@@ -11,9 +11,9 @@ import msgspec
 from pagehand.core.data import Json, parsed
 from pagehand.core.errors import ModelError, SetupError
 from pagehand.core.events import Call, Edited, Message, Result, Step
-from pagehand.core.files import read_document
 from pagehand.core.model import Progress, Prompt
-from pagehand.core.templates import check_templates, expression, fill, template
+from pagehand.documents.files import read_document
+from pagehand.documents.templates import check_templates, expression, fill, template
 
 _OTHERWISE = "This is a scripted model, and it has no rule for that message."
 

@@ -7,10 +7,10 @@ from typing import Any
 import jsonschema_rs
 import msgspec
 
-from pagehand.core import patterns
 from pagehand.core.data import Json
-from pagehand.core.dialects import plain
 from pagehand.core.errors import Refused
+from pagehand.core.schema import patterns
+from pagehand.core.schema.dialects import plain
 
 MOST_STEPS = 2_000_000
 """The work that one check may take. A step is a few nanoseconds, and ten at worst."""

@@ -3,7 +3,6 @@
 Run from the repository's root, after `npm run build` in widget/: python -m bench.widget
 """
 
-import gzip
 import json
 import tempfile
 import time
@@ -12,7 +11,6 @@ from playwright.sync_api import expect, sync_playwright
 
 from e2e.widget.stage import RICH_ANSWER, Stage
 from pagehand.browser.launch import browser_flags, find_browser
-from pagehand.server.assets import FOLDER
 from pagehand.testing import Chat, running
 
 MESSAGES = 500
@@ -20,8 +18,8 @@ ANSWER_CHARS = 20_000
 DELTA_CHARS = 16
 DELTA_SECONDS = 0.005
 RUNS = 3
-LOADED = """performance.getEntriesByType("resource").map(({name}) => name.split("/").pop())
-  .filter((name) => name.startsWith("widget"))"""
+WEIGHT = """performance.getEntriesByType("resource").filter(({name}) => name.includes("/pagehand/widget"))
+  .reduce((sum, {encodedBodySize}) => sum + encodedBodySize, 0)"""
 TURNS = """async (count) => {
   for (let turn = 0; turn < count; turn++) {
     const ended = new Promise((resolve) => widget.addEventListener("pagehand-end", resolve, {once: true}));
@@ -30,10 +28,6 @@ TURNS = """async (count) => {
   }
 }"""
 ENDED = "void (window.ended = new Promise((resolve) => widget.addEventListener('pagehand-end', resolve)))"
-
-
-def weight(page):
-    return sum(len(gzip.compress((FOLDER / name).read_bytes())) for name in set(page.evaluate(LOADED)))
 
 
 def tasks(trace):
@@ -66,13 +60,13 @@ def measure(browser, stage):
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     chat = Chat(page)
     page.goto(stage.page())
-    print(f"before first use: {weight(page):,} bytes gzipped")
+    print(f"before first use: {page.evaluate(WEIGHT):,} bytes gzipped")
     chat.open()
     for _ in range(MESSAGES // 2):
         stage.model.answer(RICH_ANSWER)
     page.evaluate(TURNS, MESSAGES // 2)
     expect(chat.widget.locator("[part=message], [part=answer]")).to_have_count(MESSAGES)
-    print(f"the working chat: {weight(page):,} bytes gzipped")
+    print(f"the working chat: {page.evaluate(WEIGHT):,} bytes gzipped")
     for _ in range(RUNS):
         wall, processor = zip(*stream(browser, page, stage.model), strict=True)
         print(

@@ -18,27 +18,37 @@ import aiohttp
 from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 
-from e2e.bridge.driver import Site, chromium
+from pagehand.browser.launch import Browser
 from pagehand.testing import running
-from tests.bridge.support import client_token, listening, over_http
+from tests.bridge.support import client_token, listening, over_http, text
 from tests.support.servers import PAGEHAND, Worker
 
 CALLS = 500
-WARM_UP = 100
-PAGE = """<!doctype html><pagehand-chat mcp="only"></pagehand-chat>
+WARM_UP = 200
+# The page times itself and pairs itself: a test driver would be sent a copy of each of its frames.
+PAGE = """<!doctype html><pagehand-chat id="widget" mcp="only"></pagehand-chat>
 <script type="module" src="{url}/widget.js"></script><script type="module">
-for (let n = 0; n < 10; n++) document.modelContext.registerTool({{
+const tools = document.modelContext;
+for (let n = 0; n < 10; n++) await tools.registerTool({{
   name: `read${{n}}`, description: "Reads", annotations: {{ readOnlyHint: true }}, execute: (input) => input,
   inputSchema: {{ type: "object", properties: {{ text: {{ type: "string" }} }} }},
 }});
+await customElements.whenDefined("pagehand-chat");
+await widget.openMcp();
+const input = widget.shadowRoot.querySelector("input");
+input.value = "{token}";
+for (const key of ["Enter", "Escape"])
+  input.dispatchEvent(new KeyboardEvent("keydown", {{ key, bubbles: true }}));
+await tools.registerTool({{
+  name: "time", description: "Gives the mean milliseconds of a call", annotations: {{ readOnlyHint: true }},
+  async execute({{ count }}) {{
+    const [tool] = await tools.getTools();
+    const start = performance.now();
+    for (let n = 0; n < count; n++) await tools.executeTool(tool, {{ text: "hello" }});
+    return (performance.now() - start) / count;
+  }},
+}});
 </script>"""
-# The page's clock is too coarse for one call, so this gives their mean.
-IN_PAGE = """async (count) => {
-  const [tool] = await document.modelContext.getTools();
-  const start = performance.now();
-  for (let n = 0; n < count; n++) await document.modelContext.executeTool(tool, { text: "hello" });
-  return (performance.now() - start) / count;
-}"""
 REVISIONS = {"handshake": "2025-11-25", "stateless": "2026-07-28"}
 numbers = itertools.count()
 
@@ -105,33 +115,32 @@ async def measure(exchange, name, revision):
     return times[WARM_UP:]
 
 
-async def report(worker, site_url):
+async def report(url, site, page):
     token = await client_token()
-    async with chromium() as browser:
-        site = await Site.visit(browser, site_url)
-        async with listening(over_http(worker.url, token), "stateless") as client:
-            await site.button("Open assistant").click()
-            await site.paste(await client.pairing_token())
+    async with listening(over_http(url, token), "stateless") as client:
+        page.append(PAGE.format(url=url, token=await client.pairing_token()))
+        with Browser(site):
             name = await client.find("_read0")
-            await site.button("Close").click()
-        direct = await site.page.evaluate(IN_PAGE, CALLS)
-        print(f"In the page: {direct:.2f} ms. Load average: {os.getloadavg()[0]:.1f}. Added, in ms:")
-        for transport, revision in itertools.product([http, stdio], REVISIONS):
-            async with transport(worker.url, token, name, revision) as exchange:
-                added = [each - direct for each in await measure(exchange, name, revision)]
-            median, p95 = statistics.median(added), statistics.quantiles(added, n=20)[-1]
-            print(
-                f"{transport.__name__} {revision}: least {min(added):.2f}, median {median:.2f}, p95 {p95:.2f}"
-            )
+            direct = float(text(await client.call(await client.find("_time"), count=CALLS)))
+            print(f"In the page: {direct:.2f} ms. Load average: {os.getloadavg()[0]:.1f}. Added, in ms:")
+            for way, revision in itertools.product([http, stdio], REVISIONS):
+                async with way(url, token, name, revision) as exchange:
+                    added = [each - direct for each in await measure(exchange, name, revision)]
+                least, median, p95 = (
+                    min(added),
+                    statistics.median(added),
+                    statistics.quantiles(added, n=20)[-1],
+                )
+                print(f"{way.__name__:5} {revision}: least {least:.2f}, median {median:.2f}, p95 {p95:.2f}")
 
 
 def main():
-    app = FastAPI()
-    app.get("/")(lambda: HTMLResponse(PAGE.format(url=worker.url)))
-    with tempfile.TemporaryDirectory() as folder, running(app) as site_url:
+    app, page = FastAPI(), []
+    app.get("/")(lambda: HTMLResponse(page[0]))
+    with tempfile.TemporaryDirectory() as folder, running(app) as site:
         os.environ["XDG_DATA_HOME"] = folder
-        with Worker("--mcp", "--allow-origin", site_url) as worker:
-            asyncio.run(report(worker, site_url))
+        with Worker("--mcp", "--allow-origin", site) as worker:
+            asyncio.run(report(worker.url, site, page))
 
 
 if __name__ == "__main__":

@@ -34,9 +34,9 @@ async def connected(playground, transport, revision):
 @pytest.mark.parametrize("transport", ["http", "stdio"])
 async def test_a_client_works_two_sites(playground, context, transport, revision):
     async with await connected(playground, transport, revision) as client:
-        dashboard = await (await Site.visit(context, playground)).pair(client)
+        dashboard = await Site.visit(context, playground)
         board = await Site.visit(context, playground.replace("127.0.0.1", "localhost") + "/board/")
-        await board.pair(client)
+        await asyncio.gather(dashboard.pair(client), board.pair(client))
         assert "Website redesign" in text(await client.call(await client.find("_list_projects")))
 
         await board.page.get_by_role("button", name="Start demo session").click()
@@ -66,7 +66,9 @@ async def test_a_client_works_two_sites(playground, context, transport, revision
         await dashboard.page.wait_for_function("() => window.slow === 'stopped'", polling=20)
 
 
-async def test_pairing_and_calls_last_through_navigations_and_a_closed_tabs_tools_go(playground, context):
+async def test_pairing_and_calls_last_through_navigations_and_a_closed_tabs_tools_go(
+    playground, context, monkeypatch
+):
     async with await connected(playground, "http", "stateless") as client:
         shop = await (await Site.visit(context, f"{playground}/shop/")).pair(client)
         found = await client.call(await client.find("_read_page"))
@@ -78,6 +80,7 @@ async def test_pairing_and_calls_last_through_navigations_and_a_closed_tabs_tool
         await shop.button("Approve").click()
         result = await call
         assert status(result) == "ok" and sku in text(result) and shop.page.url.endswith("/cart")
+        monkeypatch.setattr("pagehand.bridge.tabs.LINGER_SECONDS", 0.05)
         await shop.page.close()
         await client.until(lambda tools: all(name.startswith("pagehand_") for name in tools))
 

@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from pagehand.bridge import tokens
 from pagehand.store import Store
 from tests.support.servers import PAGEHAND
-from tests.support.widget import DEVICE, Widget
+from tests.support.widget import Widget
 
 REVISIONS = {"handshake": "legacy", "stateless": "auto"}
 SITE = "https://site.example"
@@ -28,9 +28,7 @@ class Tab(Widget):
     async def ask(self, action, value=""):
         """The status and the body of a request to /pairing."""
         async with aiohttp.ClientSession(headers=self.headers) as http:
-            grant = await (
-                await http.post(f"{self.url}/ticket", json={"device": self.device or DEVICE})
-            ).json()
+            grant = await (await http.post(f"{self.url}/ticket", json={"device": self.device})).json()
             body = {"ticket": grant["ticket"], "action": action, "value": value}
             response = await http.post(f"{self.url}/pairing", json=body)
             return response.status, await response.json()

@@ -60,6 +60,17 @@ async def test_a_credential_works_only_for_its_origin_and_visitor_until_it_is_en
             await tab.connect()
 
 
+async def test_a_renewal_keeps_a_tab_only_for_the_same_visitor(bridge):
+    async with bridge() as rig:
+        client, tab = await rig.both()
+        await tab.send("renew", ticket=await tab.ticket())
+        await tab.offer()
+        assert status(await client.call(tab.name("read"))) == "ok"
+        tab.device = "another-visitors-device-secret"
+        await tab.send("renew", ticket=await tab.ticket())
+        assert (await tab.closed())[0]["cause"] == "identity"
+
+
 async def test_no_tab_can_answer_anothers_card_or_call(bridge):
     async with bridge() as rig:
         client, tab = await rig.both()

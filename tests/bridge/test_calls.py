@@ -111,8 +111,9 @@ async def test_a_handshake_client_that_disconnects_loses_its_card(bridge):
         params = {"name": tab.name("write"), "arguments": {"n": 1}}
         async with aiohttp.ClientSession(headers=headers) as http:
             body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-            async with http.post(f"{rig.url}/mcp", json=body):
-                await tab.event("asked")
+            posting = asyncio.ensure_future(http.post(f"{rig.url}/mcp", json=body))
+            await tab.event("asked")
+            posting.cancel()
         assert "disconnected" in (await tab.event("result"))["content"]
 
 
@@ -191,6 +192,19 @@ async def test_a_closed_tab_leaves_each_call_one_true_result(bridge, quick):
     assert sorted(results) == ["cancelled", "unknown"]
 
 
+async def test_a_call_that_never_reached_its_tab_is_recorded_too(bridge):
+    async with bridge() as rig:
+        client, other = await rig.both()
+        await other.connect(offer=False)
+        call = asyncio.create_task(
+            client.client.call_tool(
+                other.name("read"), progress_callback=lambda *_: other.ask("unpair", other.credential)
+            )
+        )
+        assert status(await call) == "cancelled" and not other.ran
+    assert [line["event"]["type"] for line in await audit_trail()] == ["step", "result"]
+
+
 async def test_a_tab_takes_only_so_many_calls(bridge, monkeypatch):
     monkeypatch.setattr("pagehand.bridge.session.MOST_CALLS", 1)
     async with bridge() as rig:
@@ -220,7 +234,8 @@ async def test_results_keep_their_form_and_untrusted_ones_are_marked(bridge, rev
 
         shown = await answered(json.dumps({"content": [picture], "structuredContent": {"n": 1}}))
         assert shown.content[0].data == "AAAA" and shown.structured_content == {"n": 1}
-        assert text(await answered(link)) == link
+        deep = '{"content":[],"structuredContent":' + '{"a":' * 300 + "1" + "}" * 301
+        assert [text(await answered(each)) for each in (link, deep)] == [link, deep]
         assert text(await answered("é\n" * 333_333)) == "é\n" * 333_333
         assert "returned nothing" in text(await answered(""))
         assert status(await answered("No such row", status="error")) == "error"

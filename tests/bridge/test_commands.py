@@ -75,15 +75,14 @@ async def test_proxies_share_one_background_bridge_that_comes_back_and_ends_when
     assert first.token not in slot.log.read_text()
 
 
-def test_a_stranger_on_the_port_is_sent_nothing():
+def test_a_stranger_on_the_port_is_sent_nothing(monkeypatch):
+    monkeypatch.setattr("pagehand.bridge.launcher.RIVAL_SECONDS", 0)
     with socket.create_server(("127.0.0.1", 0)) as stranger:
         slot = Slot(stranger.getsockname()[1])
         left = {"url": f"http://127.0.0.1:{slot.port}/mcp", "token": "left by a crash", "pid": 0}
         slot.log.with_suffix(".json").write_text(json.dumps(left))
-        ended = subprocess.run(
-            [*PAGEHAND, "mcp", "--port", str(slot.port)], input="", capture_output=True, text=True
-        )
-        assert ended.returncode == 3 and "is in use" in ended.stderr and not ended.stdout
+        ended = pagehand("mcp", "--port", slot.port)
+        assert ended.exit_code == 3 and "is in use" in ended.stderr and not ended.stdout
         stranger.setblocking(False)
         with pytest.raises(BlockingIOError):
             stranger.accept()
@@ -134,6 +133,15 @@ async def test_client_and_page_on_different_workers_with_no_stickiness(postgres,
                     await tab.decide(await tab.event("asked"))
                     assert text(await call) == '{"n": 2}'
                     assert tab.received("proposed")[0]["client"] == "Test client (laptop)"
+        async with listening(over_http(workers[1].url, token), "stateless") as client:
+            tab = await stack.enter_async_context(
+                await Tab(workers[2].url).pair(await client.pairing_token())
+            )
+            call = client.start(tab.name("write"), n=1)
+            await tab.event("asked")
+            assert await asyncio.to_thread(workers[1].stop) == 0
+            assert "shutting down" in text(await call) and await tab.event("result")
+        assert not [line for worker in workers for line in worker.log if "ERROR" in line]
 
 
 def test_client_tokens_are_made_listed_and_revoked():

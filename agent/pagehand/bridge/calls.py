@@ -11,7 +11,7 @@ from pagehand.bridge.errands import Answer, Request, Waiting, answer_in, convers
 from pagehand.core.catalog import Tool
 from pagehand.core.conversation import Conversation, OpenCall
 from pagehand.core.errors import Conflict
-from pagehand.core.events import Asked, Call, Event, Located, Sent, Step
+from pagehand.core.events import Asked, Call, Event, Located, Sent
 from pagehand.core.gate import Gate, stamp
 from pagehand.core.policy import Visitor
 from pagehand.server import wire
@@ -65,10 +65,7 @@ class ClientCall:
             Call(id=request.call, name=name, frame=frame, arguments=request.arguments), desk.page.catalog
         )
         # These wait for the gate's first append, which saves every call a write.
-        events = self._unrecorded = [
-            Located(context=desk.page.context),
-            Step(calls=(call,), model=f"mcp:{request.token}:{request.client}"),
-        ]
+        events = self._unrecorded = [Located(context=desk.page.context), request.step(call)]
         try:
             while not await self._settle(events):
                 self._unrecorded = []

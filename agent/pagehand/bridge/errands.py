@@ -12,7 +12,7 @@ from pagehand.bridge.tabs import Tab, Tabs
 from pagehand.core.conversation import Conversation
 from pagehand.core.data import Data, Json, new_id
 from pagehand.core.errors import Conflict, StoreError
-from pagehand.core.events import Event, Result, Status, Step
+from pagehand.core.events import Call, Event, Result, Status, Step
 from pagehand.core.gate import UNKNOWN
 from pagehand.store import Store
 
@@ -36,6 +36,10 @@ class Request(Data, frozen=True, kw_only=True, tag=True):
     arguments: Json
     withdrawn: str = ""
     """Why the call is no longer wanted."""
+
+    def step(self, call: Call) -> Step:
+        """In the audit trail, the client stands where a model would."""
+        return Step(calls=(call,), model=f"mcp:{self.token}:{self.client}")
 
 
 class Dismissal(Data, frozen=True, tag=True):
@@ -85,6 +89,7 @@ class Errand:
             call=new_id(), reply_to=address, token=token, client=client, name=name, arguments=arguments
         )
         self.waits_for_person = False
+        self.waits_for_tab = True
 
     def withdraw(self, why: str) -> None:
         if not self._request.withdrawn:
@@ -104,7 +109,7 @@ class Errand:
     async def _follow(self) -> Answer | None:
         tab: Tab | None = self._tab
         told = None
-        while tab and tab.pairing == self._tab.pairing:
+        while tab and tab.pairing == self._tab.pairing and (self.waits_for_tab or not tab.left):
             if not tab.left and told != (tab.address, self._request.withdrawn):
                 told = tab.address, self._request.withdrawn
                 await self._store.mail.send(tab.address, msgspec.json.encode(self._request))
@@ -119,22 +124,23 @@ class Errand:
 
     async def _close(self) -> Answer:
         """Give the result that the tab's connection no longer can."""
-        call, visitor = self._request.call, self._tab.visitor
+        request, visitor = self._request, self._tab.visitor
+        call, why = request.call, request.withdrawn or _CLOSED
         name = conversation_id(call)
 
         async def record(seq: int, events: Sequence[Event]) -> None:
             await self._store.append(name, visitor, seq, events)
 
-        while events := await self._store.load(name, visitor):
-            conversation = Conversation(record, events, name)
+        while True:
+            conversation = Conversation(record, await self._store.load(name, visitor), name)
+            state = conversation.open_calls.get(call)
+            result = Result(call=call, status="cancelled", content=f"This call did not run. {why}")
             with suppress(Conflict):
-                if state := conversation.open_calls.get(call):
+                if not conversation.length:  # Recorded, so that a request still on its way cannot start.
                     await conversation.append(
-                        Result(call=call, status="unknown", content=f"{_CLOSED} {UNKNOWN}")
-                        if state.sent
-                        else Result(
-                            call=call, status="cancelled", content=f"This call did not run. {_CLOSED}"
-                        )
+                        request.step(Call(id=call, name=request.name, arguments=request.arguments)), result
                     )
+                elif state:
+                    unknown = Result(call=call, status="unknown", content=f"{why} {UNKNOWN}")
+                    await conversation.append(unknown if state.sent else result)
                 return answer_in(conversation)
-        return Answer("cancelled", f"This call did not run. {_CLOSED}")

@@ -111,6 +111,9 @@ class PairedTabs:
         work, report = self._backend.spawn(errand.run()), progress_reporter(ctx)
         try:
             while not (await asyncio.wait([work], timeout=LOOK_SECONDS))[0]:
+                if AppStatus.should_exit:
+                    errand.waits_for_tab = False
+                    errand.withdraw("The bridge is shutting down.")
                 with suppress(StoreError):  # The errand meets it too, and says what it means for the call.
                     if why := await caller.reason_to_stop(ctx.request_id):
                         errand.withdraw(why)

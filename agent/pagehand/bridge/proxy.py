@@ -25,6 +25,7 @@ Reach = Callable[[], Awaitable[tuple[str, str]]]
 
 RETRY_SECONDS = 1
 LAST_RETRY_SECONDS = 30
+MOST_REFUSALS = 3
 SILENCE_SECONDS = 60
 """The bridge sends something on every open stream well within this."""
 _LINE_BYTES = 2**24
@@ -94,9 +95,19 @@ class _Proxy:
     async def _send(
         self, method: str, headers: dict[str, str], body: bytes | None = None
     ) -> aiohttp.ClientResponse:
-        url, token = await self._reach()
-        headers = headers | {"Authorization": f"Bearer {token}"}
-        return await self._http.request(method, url, data=body, headers=headers, allow_redirects=False)
+        refusals = 0
+        while True:
+            url, token = await self._reach()
+            headers = headers | {"Authorization": f"Bearer {token}"}
+            try:
+                return await self._http.request(
+                    method, url, data=body, headers=headers, allow_redirects=False
+                )
+            except aiohttp.ClientConnectorError:
+                # Nothing was sent. The bridge may be ending or restarting just now.
+                if (refusals := refusals + 1) > MOST_REFUSALS:
+                    raise
+            await asyncio.sleep(RETRY_SECONDS)
 
     async def _relay(self, request: _Message, line: bytes) -> None:
         """Nothing is sent twice: a request whose answer was lost may have run."""

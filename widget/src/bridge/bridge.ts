@@ -34,6 +34,7 @@ export class Bridge {
   readonly #hand: Hand;
   readonly #entries = new Map<string, Entry>();
   #life?: AbortController;
+  #displaced = 0;
 
   constructor(readonly options: Access & PageOptions) {
     this.#tab = new Tab(`${options.endpoint} mcp`);
@@ -189,8 +190,9 @@ export class Bridge {
         return console.warn(`Pagehand: ${message.text}`);
       case "bye":
         if (message.cause === "protocol") console.error(`Pagehand: ${message.reason}`);
-        // For any other cause, the link comes back by itself.
-        return /unpaired|elsewhere/.test(message.cause) && this.#forget({ kind: "mcpEnded" });
+        // Once may be this tab's own dying connection; twice is a copy of it. Otherwise the link comes back.
+        if (message.cause === "unpaired" || (message.cause === "elsewhere" && this.#displaced++))
+          this.#forget({ kind: "mcpEnded" });
     }
   }
 

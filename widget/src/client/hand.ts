@@ -113,6 +113,7 @@ export class Hand {
     await this.registry.refresh();
     // From this check to the handler's start, nothing yields.
     const entry = this.registry.get(order.name, order.frame);
+    let hasty = false;
     if (
       entry &&
       this.#note(call) &&
@@ -125,16 +126,18 @@ export class Hand {
       const outcome = await this.#execute(entry, order, stop);
       // A call that was settled meanwhile, as in a page back from the back/forward cache, stays settled.
       if (this.#note(call)) this.#save(call, { revision, outcome });
-      if (!(this.hasty && entry.tool.read_only)) await effects();
+      hasty = this.hasty && !!entry.tool.read_only;
+      if (!hasty) await effects();
       await this.#departure.pending;
     }
     this.#running.delete(call);
-    await this.#report(call);
+    // With no change announced, the last offer stands, and the result need not wait for another.
+    if ((hasty && this.#ready && !this.#burst) || (await this.offer())) this.#report(call);
   }
 
   /** Answer for a call that was sent earlier. One that is still running answers when it ends. */
   async recall(call: string): Promise<void> {
-    if (!this.#running.has(call)) await this.#report(call, true);
+    if (!this.#running.has(call) && (await this.offer())) this.#report(call, true);
   }
 
   cancel(call: string): void {
@@ -175,8 +178,7 @@ export class Hand {
     return { ...outcome, content: cut(outcome.content ?? "", result_bytes) };
   }
 
-  async #report(call: string, recalled = false): Promise<void> {
-    if (!(await this.offer())) return;
+  #report(call: string, recalled = false): void {
     const note = this.#note(call);
     if (!note && !recalled) return;
     let outcome = note?.outcome;

@@ -112,7 +112,8 @@ async def test_the_proxy_answers_bad_lines_and_a_refused_token_with_errors(bridg
 async def test_client_and_page_on_different_workers_with_no_stickiness(postgres, tmp_path):
     store = postgres.new_database()
     async with AsyncExitStack() as stack:
-        workers = [Worker("--mcp", "--store", store, "--allow-origin", SITE) for _ in range(3)]
+        homeless = os.environ | {"XDG_DATA_HOME": os.devnull}  # As for a service's user.
+        workers = [Worker("--mcp", "--store", store, "--allow-origin", SITE, env=homeless) for _ in range(3)]
         await asyncio.gather(*(asyncio.to_thread(stack.enter_context, worker) for worker in workers))
         front = stack.enter_context(Nginx(tmp_path, [worker.port for worker in workers[:2]]))
         token = await client_token(store)

@@ -13,6 +13,7 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from pagehand.core.data import Data
+from pagehand.core.errors import SetupError
 
 
 class Announcement(Data, frozen=True):
@@ -27,23 +28,24 @@ class Slot:
 
     def __init__(self, port: int) -> None:
         folder = platformdirs.user_data_path("pagehand")
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise SetupError(f"Cannot make the data folder {folder}: {error.strerror}") from None
         self.port = port
         self.log = folder / f"bridge-{port}.log"
         self._file = folder / f"bridge-{port}.json"
         self._lock = FileLock(folder / f"bridge-{port}.lock", mode=0o600)
 
-    def hold(self, announcement: Announcement) -> bool:
-        """False if another of the user's bridges has this port, on another loopback address."""
+    def hold(self, announcement: Announcement) -> None:
         try:
             self._lock.acquire(timeout=2)
         except Timeout:
-            return False
+            raise SetupError(f"Another bridge of yours has port {self.port}, on another address.") from None
         draft = self._file.with_suffix(".new")
         with open_private(draft) as file:
             file.write(msgspec.json.encode(announcement))
         draft.replace(self._file)
-        return True
 
     def release(self) -> None:
         if self._lock.is_locked:

@@ -14,7 +14,7 @@ from fastapi import APIRouter, FastAPI
 
 from pagehand.bridge import tokens
 from pagehand.bridge.announcement import Announcement, Slot
-from pagehand.core.errors import StoreError
+from pagehand.core.errors import SetupError, StoreError
 
 if TYPE_CHECKING:
     from pagehand.bridge.routes import Bridge
@@ -39,10 +39,12 @@ class LocalBridge:
                 await tokens.revoke(store, client)
         token, client = await tokens.add_client(store, name)
         self._exits.push_async_callback(tokens.revoke, store, client)
-        slot = Slot(port)
-        self._exits.callback(slot.release)
-        if not slot.hold(Announcement(f"{url}/mcp", token, os.getpid())):
-            logger.warning("Another bridge of yours has port %s, so `pagehand mcp` will use that one.", port)
+        try:
+            slot = Slot(port)
+            self._exits.callback(slot.release)
+            slot.hold(Announcement(f"{url}/mcp", token, os.getpid()))
+        except (SetupError, OSError) as error:
+            logger.warning("`pagehand mcp` will need --server and a token to reach this bridge. %s", error)
         if self._idle_seconds is not None:
             self._exits.callback(asyncio.create_task(self._end_when_idle(self._idle_seconds)).cancel)
 

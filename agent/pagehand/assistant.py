@@ -86,7 +86,7 @@ class Assistant:
             self.bridge.add_routes(self.router, origins)
 
     @overload
-    def tool(self, function: Function, /) -> Function: ...
+    def tool(self, function: Function) -> Function: ...
 
     @overload
     def tool(
@@ -98,14 +98,24 @@ class Assistant:
         untrusted: bool = False,
     ) -> Callable[[Function], Function]: ...
 
-    def tool(self, function: Function | None = None, /, **marks: Any) -> Any:
+    def tool(
+        self,
+        function: Function | None = None,
+        *,
+        title: str = "",
+        read_only: bool = False,
+        consequential: bool = False,
+        untrusted: bool = False,
+    ) -> Any:
         """Make a typed, documented function a tool. It asks first unless it is marked `read_only`.
 
         A parameter of type `Visitor` is filled in by the server, and the model never sees it.
         """
 
         def register(function: Function) -> Function:
-            self._tools.add(function, **marks)
+            self._tools.add(
+                function, title=title, read_only=read_only, consequential=consequential, untrusted=untrusted
+            )
             return function
 
         return register(function) if function else register

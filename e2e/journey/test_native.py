@@ -1,6 +1,7 @@
 """What the browser's API really does to a call, and what the widget makes of it."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -63,6 +64,25 @@ def test_stop_signals_the_handler_starts_no_other_and_claims_no_undo(chat, visit
     chat.say("hi")
     chat.expect("Hello.")
     assert runs(chat.page) == ["write"]
+
+
+def test_no_other_call_starts_while_a_stop_is_still_on_its_way(chat, visit):
+    visit()
+    chat.page.evaluate("register('write', slow)")
+    chat.say("both")
+    chat.button("Approve all").click()
+    chat.page.wait_for_function("'finish' in window")
+    held = []
+    chat.page.route("**/ticket", lambda route: held.append(route))
+    with chat.page.expect_request("**/ticket"):  # What the visitor does next waits for this check.
+        chat.widget.evaluate("chat => void chat.checkVisitor()")
+    chat.button("Stop").click()
+    expect(chat.log.locator("[data-tool]").last).not_to_have_attribute(
+        "data-state", re.compile("approved|running")
+    )
+    assert runs(chat.page) == ["write"]
+    held[0].continue_()
+    chat.expect_calls(("write", "unknown"), ("write", "cancelled"))
 
 
 def test_approve_all_runs_the_writes_in_order(chat, visit):

@@ -46,7 +46,7 @@ class Widget:
         self._running = {}
         self._changed = asyncio.Event()
         self._posting = asyncio.Lock()
-        self._http = self._reader = None
+        self._http = self._reader = self.response = None
 
     async def __aenter__(self):
         try:
@@ -91,6 +91,8 @@ class Widget:
         if self._reader:
             self._reader.cancel()
             await asyncio.wait([self._reader])
+        if self.response:
+            self.response.close()
         if self._http:
             await self._http.close()
         self._http = self._reader = None

@@ -70,7 +70,10 @@ export class Chat {
     // A page clears this mark as it leaves, so one that finds it set is a copy of a tab that is still open.
     this.#peek = !!this.#tab.get("held");
     this.#tab.set("held", true);
-    if (this.#peek) this.#outbox.clear();
+    if (this.#peek) {
+      this.#outbox.clear();
+      this.#hand.keep(new Map()); // The other tab may since have started a call that these notes deny.
+    }
     if (this.#peek || !this.#tab.get("id")) this.#tab.set("id", randomId());
     addEventListener("pagehide", () => this.#suspend(), { signal });
     addEventListener("online", () => this.state.status === "reconnecting" && this.#link.open(), { signal });
@@ -256,7 +259,10 @@ export class Chat {
         this.#transcript.partial += message.text;
         return;
       case "run":
-        return this.#hand.run(message.order);
+        void this.#hand.run(message.order);
+        // The order crossed a stop that the server has not seen yet, so it goes back unstarted.
+        if (this.#outbox.actions.some(({ type }) => type === "stop")) this.#hand.cancel(message.order.call);
+        return;
       case "recall":
         return this.#hand.recall(message.call);
       case "cancel":

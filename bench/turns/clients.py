@@ -29,6 +29,11 @@ class PagehandClient(Widget):
         assert self._ended.done() and self._ended.result()["reason"] == "done", (self._ended, self.messages)
         return turn.finish()
 
+    async def drop(self):
+        if self.open and self.transport == "socket":
+            await self._socket.close()
+        await super().drop()
+
     async def send_raw(self, frame):
         if self._turn:
             self._turn.uploads.append(len(frame))

@@ -102,7 +102,7 @@ class ClientCall:
         whole = [*self._unrecorded, *events]
         await self._desk.store.append(self._name, self._desk.visitor.id, seq - len(self._unrecorded), whole)
         self._unrecorded = []
-        self._show(whole)
+        asyncio.get_running_loop().call_soon(self._show, whole)  # So that an order shares its frame.
         last = events[-1]
         if isinstance(last, Asked):
             self._asked()

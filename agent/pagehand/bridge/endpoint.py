@@ -31,6 +31,7 @@ from starlette.types import Message, Receive, Scope, Send
 from pagehand.bridge import tokens
 from pagehand.bridge.front import Front
 from pagehand.bridge.paired import Caller, PairedTabs, watch
+from pagehand.bridge.tabs import Nearby
 from pagehand.core.data import Data, Json, new_id
 from pagehand.core.errors import Refused, SetupError, StoreError
 from pagehand.server.backend import Backend
@@ -68,9 +69,9 @@ class _Head(Data, frozen=True):
 class Endpoint:
     _started: asyncio.Future[StreamableHTTPSessionManager]
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, nearby: Nearby) -> None:
         self._backend = backend
-        self._front = Front(PairedTabs(backend))
+        self._front = Front(PairedTabs(backend, nearby))
         self._running: asyncio.Task[None] | None = None
         self._open = 0
         self._last_used = time.monotonic()

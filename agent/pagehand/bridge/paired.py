@@ -15,7 +15,7 @@ from pagehand.bridge import tokens
 from pagehand.bridge.errands import LOOK_SECONDS, Answer, Errand
 from pagehand.bridge.front import Context, no_such_tool, progress_reporter
 from pagehand.bridge.shapes import as_mcp_tool, named
-from pagehand.bridge.tabs import Tabs, reaches
+from pagehand.bridge.tabs import Nearby, Tabs, reaches
 from pagehand.core.catalog import Tool
 from pagehand.core.data import Json, deeper_than
 from pagehand.core.errors import Refused, SetupError, StoreError
@@ -86,8 +86,9 @@ def caller_of(ctx: Context) -> Caller:
 class PairedTabs:
     own_tools: Sequence[Tool] = (PAIR,)
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, nearby: Nearby) -> None:
         self._backend = backend
+        self._nearby = nearby
 
     async def pages(self, ctx: Context) -> list[tuple[Json, list[types.Tool]]]:
         caller = caller_of(ctx)
@@ -104,7 +105,8 @@ class PairedTabs:
             return await _pairing_token(caller, arguments.get("origin", ""))
         if deeper_than(arguments, depth := self._backend.limits.schema_depth):
             raise Refused(f"The arguments are more than {depth} deep (limit schema_depth).")
-        tab = await caller.tabs.find(name.partition("_")[0])
+        label = name.partition("_")[0]
+        tab = self._nearby.get((caller.client.user, label)) or await caller.tabs.find(label)
         if tab is None or not reaches(caller.client, tab):
             raise no_such_tool(name)
         errand = Errand(caller.store, caller.tabs, tab, caller.client.id, _name(ctx), name, arguments)

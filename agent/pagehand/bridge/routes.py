@@ -9,7 +9,7 @@ from pagehand.bridge import tokens
 from pagehand.bridge.endpoint import Endpoint
 from pagehand.bridge.errands import Dismissal
 from pagehand.bridge.session import serve_tab
-from pagehand.bridge.tabs import Tabs
+from pagehand.bridge.tabs import Nearby, Tabs
 from pagehand.core.errors import Refused
 from pagehand.server import wire
 from pagehand.server.backend import Backend
@@ -22,8 +22,9 @@ from pagehand.store import Store
 class Bridge:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
-        self.endpoint = Endpoint(backend)
-        self.serve_tab = partial(serve_tab, backend)
+        nearby: Nearby = {}
+        self.endpoint = Endpoint(backend, nearby)
+        self.serve_tab = partial(serve_tab, backend, nearby)
 
     def add_routes(self, router: APIRouter, origins: Origins) -> None:
         router.include_router(APIRouter(lifespan=self.endpoint.lifespan))

@@ -12,7 +12,7 @@ from pagehand.bridge import tokens
 from pagehand.bridge.calls import ClientCall, Desk
 from pagehand.bridge.errands import Dismissal, Request
 from pagehand.bridge.shapes import named
-from pagehand.bridge.tabs import Tab, Tabs
+from pagehand.bridge.tabs import Nearby, Tab, Tabs
 from pagehand.core.catalog import Tool, Toolset
 from pagehand.core.errors import PageLost, Refused, StoreError
 from pagehand.core.policy import foresee
@@ -31,14 +31,16 @@ MOST_CALLS = 32
 _mail: msgspec.json.Decoder[Request | Dismissal] = msgspec.json.Decoder(Request | Dismissal)
 
 
-async def serve_tab(backend: Backend, link: Link, identity: Identity, attach: wire.Attach) -> None:
+async def serve_tab(
+    backend: Backend, nearby: Nearby, link: Link, identity: Identity, attach: wire.Attach
+) -> None:
     store = await backend.store()
     pairing = await tokens.find_pairing(store, attach.credential, identity)
     if pairing is None:
         link.close(wire.Bye("unpaired"))
         return
     page = WidgetPage(link, backend, identity.visitor)
-    await _Session(Desk(backend, store, link, identity.visitor, page), pairing).serve()
+    await _Session(Desk(backend, store, link, identity.visitor, page), pairing).serve(nearby)
 
 
 class _Session:
@@ -53,12 +55,14 @@ class _Session:
         self._offered = asyncio.Event()
         self._unpaired = False
 
-    async def serve(self) -> None:
+    async def serve(self, nearby: Nearby) -> None:
         desk = self._desk
         address = desk.store.mail.listen(self._take_mail)
         try:
             self._tab, displaced = await self._tabs.enter(self._pairing, address)
+            key = self._pairing.user, self._tab.label
             try:
+                nearby[key] = entered = self._tab
                 if displaced:
                     await desk.store.mail.send(displaced.address, msgspec.json.encode(Dismissal("elsewhere")))
                 self._pairing = replace(self._pairing, label=self._tab.label)
@@ -67,6 +71,8 @@ class _Session:
                 while True:
                     await receive(desk.link, desk.backend.limits, self._handle)
             finally:
+                if nearby.get(key) is entered:
+                    del nearby[key]
                 desk.backend.spawn(self._leave())
         finally:
             desk.store.mail.forget(address)

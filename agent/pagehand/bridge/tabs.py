@@ -48,6 +48,10 @@ class Tab(Data, frozen=True, kw_only=True):
         return not self.left or time.time() < self.left + LINGER_SECONDS
 
 
+Nearby = dict[tuple[str, str], Tab]
+"""The tabs connected to this worker, by user and label. A call to one of them saves a look in the store."""
+
+
 def labels(origin: str) -> list[str]:
     """The labels for a site's tabs. The digest keeps apart sites that differ only in port or punctuation."""
     host = urlsplit(origin).hostname or ""

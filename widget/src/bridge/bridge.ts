@@ -8,6 +8,7 @@ import { type CallItem, Transcript } from "../client/transcript.js";
 import { lateTools } from "../webmcp/lifecycle.js";
 import { Unsupported } from "../webmcp/native.js";
 import type { ClientToken, Outbound, PairingReply, PairingRequest } from "../wire.js";
+import { Notes } from "./notes.js";
 
 const KEPT_CALLS = 5;
 const REQUEST_MS = 15_000;
@@ -30,6 +31,7 @@ export class Bridge {
   clients?: ClientToken[];
   onChange = () => {};
   readonly #tab: Tab;
+  readonly #notes: Notes;
   readonly #link: Link;
   readonly #hand: Hand;
   readonly #entries = new Map<string, Entry>();
@@ -38,6 +40,7 @@ export class Bridge {
 
   constructor(readonly options: Access & PageOptions) {
     this.#tab = new Tab(`${options.endpoint} mcp`);
+    this.#notes = new Notes(`${options.endpoint} mcp`);
     this.#link = new Link(options, this.#tab, {
       hello: ({ ticket }) => ({ type: "attach", ticket, credential: this.#credential }),
       receive: (messages) => {
@@ -47,7 +50,7 @@ export class Bridge {
       dropped: () => this.#offline("reconnecting"),
       refused: (detail, signedOut) => this.#forget({ kind: signedOut ? "signed-out" : "setup", detail }),
     });
-    this.#hand = new Hand(options, this.#tab, this.#link, () => this.onChange());
+    this.#hand = new Hand(options, this.#notes, this.#link, () => this.onChange());
     this.#hand.hasty = true;
   }
 
@@ -72,6 +75,7 @@ export class Bridge {
     // A page clears this mark as it leaves, so one that finds it set is a copy, which nobody has paired.
     if (this.#tab.get("held")) return this.#forget();
     this.#tab.set("held", true);
+    this.#notes.hold();
     this.#life = new AbortController();
     const { signal } = this.#life;
     const suspend = () => {
@@ -91,6 +95,7 @@ export class Bridge {
 
   /** Leave the pairing for the tab's next page. */
   close(): void {
+    this.#notes.save();
     this.#tab.set("held", undefined);
     this.#life?.abort();
     this.#life = undefined;

@@ -4,7 +4,13 @@ import { json } from "node:stream/consumers";
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createGoogleGenerativeAI } from "@ai-sdk/google";
 import { createOpenAI } from "@ai-sdk/openai";
-import { convertToModelMessages, jsonSchema, pipeUIMessageStreamToResponse, streamText, toUIMessageStream } from "ai";
+import {
+  convertToModelMessages,
+  jsonSchema,
+  pipeUIMessageStreamToResponse,
+  streamText,
+  toUIMessageStream,
+} from "ai";
 
 const [name, baseURL] = process.argv.slice(2);
 const [provider, id] = name.split("/");

@@ -21,9 +21,13 @@ def test_every_public_name_loads():
     assert [getattr(pagehand, name).__name__ for name in pagehand.__all__] == pagehand.__all__
 
 
-def test_the_widgets_wire_types_are_current():
-    generated = subprocess.check_output([sys.executable, ROOT / "scripts/wire_types.py"], text=True)
-    assert generated == (ROOT / "widget/src/wire.ts").read_text(), "Run scripts/wire_types.py as it says."
+@pytest.mark.parametrize(
+    ("script", "file"),
+    [("wire_types.py", "widget/src/wire.ts"), ("command_reference.py", "docs/commands.md")],
+)
+def test_a_generated_file_is_current(script, file):
+    generated = subprocess.check_output([sys.executable, ROOT / "scripts" / script], text=True)
+    assert generated == (ROOT / file).read_text(), f"Run: python scripts/{script} > {file}"
 
 
 def test_python_and_npm_packages_have_one_version():

@@ -54,7 +54,7 @@ async def serving(app):
 
 
 class Process:
-    """A program that says on stderr when it is ready."""
+    """A program that prints when it is ready."""
 
     def __init__(self, command, ready, **options):
         self._command, self._ready, self._options = command, ready, options
@@ -62,12 +62,14 @@ class Process:
         self.process = None
 
     def start(self):
-        self.process = subprocess.Popen(self._command, stderr=subprocess.PIPE, text=True, **self._options)
-        for line in self.process.stderr:
+        self.process = subprocess.Popen(
+            self._command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **self._options
+        )
+        for line in self.process.stdout:
             self.log.append(line)
             if found := re.search(self._ready, line):
                 self._logger = threading.Thread(
-                    target=self.log.extend, args=[self.process.stderr], daemon=True
+                    target=self.log.extend, args=[self.process.stdout], daemon=True
                 )
                 self._logger.start()
                 return found
@@ -77,7 +79,7 @@ class Process:
         self.process.send_signal(how)
         code = self.process.wait()
         self._logger.join()
-        self.process.stderr.close()
+        self.process.stdout.close()
         return code
 
     def __enter__(self):

@@ -60,6 +60,10 @@ class Assistant:
                 "Say who may use the assistant: pass authenticate=<your FastAPI dependency>, "
                 "or anonymous=True to let anyone spend your model's tokens."
             )
+        if authenticate is not None and not callable(authenticate):
+            raise SetupError(
+                "Pass the dependency itself, as in authenticate=current_user, with no Depends()."
+            )
         if retention_days is not None and retention_days <= 0:
             raise SetupError("retention_days must be above 0. Leave it out to keep conversations.")
         limits = limits or Limits()

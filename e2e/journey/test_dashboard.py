@@ -163,7 +163,8 @@ def test_without_the_flag_the_widget_says_that_the_browser_is_unsupported(webmcp
     flags = [flag for flag in browser_flags() if "WebMCP" not in flag]
     with webmcp_browser.browser_type.launch(executable_path=find_browser(), args=flags) as browser:
         chat = Chat(browser.new_page())
-        chat.open(serve_app(create_app()))
+        with chat.page.expect_console_message(lambda message: "--enable-features=WebMCP" in message.text):
+            chat.open(serve_app(create_app()))
         expect(chat.widget.get_by_text("This browser is not supported").first).to_be_visible()
         expect(chat.widget.get_by_text("has not switched on").first).to_be_visible()
 
@@ -179,7 +180,8 @@ def test_a_provider_that_fails_gives_retry_and_keeps_its_key_and_words_from_the_
             Reply(calls=[("list_projects", {})]), Reply(status=401, error=f"Bad key {key}"), "Back again."
         )
         chat.open(serve_app(create_app("openai/any", provider.api_base())))
-        chat.say("List my projects")
+        with chat.page.expect_console_message(lambda message: "the server's log" in message.text):
+            chat.say("List my projects")
         chat.expect("could not answer")
         chat.button("Retry").click()
         chat.expect("Back again.")

@@ -5,10 +5,12 @@ from typing import Annotated
 from uuid import UUID
 
 import aiohttp
+import jwt
 import pytest
-from fastapi import Cookie, HTTPException
+from fastapi import Cookie, Depends, HTTPException
 
 from pagehand import Assistant, PagehandError, Visitor
+from pagehand.server.jwt import jwt_visitor
 from tests.support.models import Puppet, scripted
 from tests.support.servers import mounted, serving
 from tests.support.widget import Closed
@@ -76,6 +78,24 @@ async def test_a_user_with_no_id_is_the_owners_mistake_and_gets_no_ticket(serve,
     url = await serve(authenticate=lambda: user)
     assert (await http.post(f"{url}/ticket")).status == 503
     assert "with no id" in caplog.text
+
+
+def test_a_dependency_wrapped_in_depends_is_refused_by_name():
+    with pytest.raises(PagehandError, match="with no Depends"):
+        Assistant(Puppet(), authenticate=Depends(lambda: "ann"))
+
+
+async def test_a_refused_token_is_told_what_to_change(serve, http):
+    secret, claims = "s" * 32, {"sub": "ann", "exp": 2**32}
+    url = await serve(authenticate=jwt_visitor(secret=secret, key=None, audience=None, issuer=None))
+    for token, advice in [
+        (f'{{"token": "{jwt.encode(claims, secret)}"}}', "the JWT alone"),
+        (jwt.encode(claims, "x" * 32), "--jwt-secret"),
+        (jwt.encode(claims | {"aud": "chat"}, secret), "--jwt-audience"),
+        (jwt.encode(claims | {"exp": 1}, secret), "a fresh one"),
+    ]:
+        response = await http.post(f"{url}/ticket", headers={"Authorization": f"Bearer {token}"})
+        assert advice in (await response.json())["detail"]
 
 
 @pytest.mark.parametrize("origin", [OTHER, "null", "http://127.0.0.1:1"])

@@ -76,7 +76,7 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        ({"name": "bad", "schema": {"type": "nonsense"}}, "schema is invalid"),
+        ({"name": "bad", "schema": {"properties": {"a": {"type": "text"}}}}, "invalid at properties.a.type"),
         ({"name": "bad", "schema": [1]}, "Expected `object`"),
         ({"name": "bad", "read_only": "true"}, "Expected `bool`"),
         ({"name": "bad", "schema": nested(40)}, "schema_depth"),

@@ -22,12 +22,17 @@ def _load(name: str) -> tuple[bytes, bytes, str]:
 
 
 def serve_asset(request: Request, name: str) -> Response:
+    asked_as = request.headers.get("sec-fetch-dest"), request.headers.get("sec-fetch-mode")
+    if asked_as == ("script", "no-cors"):
+        # The tag lacks type="module", and as a classic script the file would not parse.
+        loader = "import(document.currentScript.src)"
+        return Response(loader, media_type="text/javascript", headers={"Cache-Control": "no-store"})
     script, compressed, tag = _load(name)
     headers = {
         # The entry is checked at each load, since an old one names chunks that a new release no longer has.
         "Cache-Control": "public, no-cache" if name == ENTRY else "public, max-age=31536000, immutable",
         "ETag": tag,
-        "Vary": "Accept-Encoding",
+        "Vary": "Accept-Encoding, Sec-Fetch-Mode",
         "Access-Control-Allow-Origin": "*",
         "X-Content-Type-Options": "nosniff",
     }

@@ -43,7 +43,7 @@ def identify(user: object, request: HTTPConnection, device: str | None, *, anony
         visitor = _visitor(user)
         return Identity(visitor, digest(f"visitor {visitor.id}"), origin)
     if not anonymous:
-        raise HTTPException(401, "Sign in to use the assistant.")
+        raise HTTPException(401, "The request has no cookie or token of a signed-in user.")
     visitor = Visitor(f"anonymous:{digest(device or secrets.token_hex())}", anonymous=True)
     return Identity(visitor, digest(f"address {_network(request)}"), origin)
 

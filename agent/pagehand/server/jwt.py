@@ -15,6 +15,13 @@ from pagehand.core.policy import Visitor
 SHORTEST_SECRET = 32
 CLOCK_SKEW_SECONDS = 10
 _PUBLIC = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
+_ADVICE: dict[type[Exception], str] = {
+    jwt.DecodeError: "The widget's `token` must give the JWT alone, as text.",
+    jwt.InvalidSignatureError: "Sign it with the server's --jwt-secret, or for its --jwt-key.",
+    jwt.InvalidAudienceError: "Its `aud` must match --jwt-audience.",
+    jwt.InvalidIssuerError: "Its `iss` must match --jwt-issuer.",
+    jwt.ExpiredSignatureError: "Make the widget's `token` a function that gets a fresh one.",
+}
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -46,7 +53,8 @@ def jwt_visitor(
         except jwt.PyJWKClientConnectionError as error:
             raise SetupError(f"Cannot fetch the keys named by --jwt-key: {error}") from None
         except (jwt.PyJWTError, TypeError) as error:  # TypeError: an algorithm for another kind of key.
-            raise HTTPException(401, f"The token was refused: {error}") from None
+            advice = _ADVICE.get(type(error), "")
+            raise HTTPException(401, f"The token was refused: {error}. {advice}".strip()) from None
         return Visitor(claims["sub"], claims)
 
     return visitor

@@ -83,6 +83,8 @@ export class Chat {
     } catch (error) {
       if (!(error instanceof Unsupported)) throw error;
       this.close();
+      if (error.why === "absent")
+        console.warn("Pagehand: start Chrome with --enable-features=WebMCP, or add @mcp-b/webmcp-polyfill.");
       return this.#update({ status: "unsupported", problem: { kind: error.why, detail: error.message } });
     }
     if (!signal.aborted) await this.#link.open();
@@ -245,6 +247,8 @@ export class Chat {
 
   #receive(messages: Outbound[]): void {
     const events = messages.flatMap((message) => (message.type === "recorded" ? message.events : []));
+    if (events.some((event) => event.type === "ended" && event.reason === "error"))
+      console.error("Pagehand: the model failed. Check its key and name; the server's log says why.");
     for (const message of messages) this.#handle(message);
     this.#update({}, events);
   }

@@ -151,7 +151,10 @@ export class Link {
       return grant;
     } catch (error) {
       if (signal.aborted) return;
-      if (!(error instanceof TicketRefused)) return void this.#retry();
+      if (!(error instanceof TicketRefused)) {
+        console.warn(`Pagehand: cannot connect to ${this.access.endpoint}, and will try again.`, error);
+        return void this.#retry();
+      }
       this.close();
       this.events.refused(error.message, error.signedOut);
     }
@@ -175,8 +178,9 @@ export async function requestTicket({ endpoint, token }: Access, signal: AbortSi
     if (plain?.headers.has("Pagehand-Origin-Refused")) return plain;
     throw error;
   });
-  if (response.status >= 500 || response.status === 429) throw new Error(response.statusText);
   const body = await response.json().catch(() => ({}));
+  if (response.status >= 500 || response.status === 429)
+    throw new Error(body.detail ?? `${url} answered ${response.status}. Check the server's log.`);
   if (response.ok && body.ticket) return body;
   const signedOut =
     [0, 401, 403].includes(response.status) && !response.headers.has("Pagehand-Origin-Refused");

@@ -127,7 +127,7 @@ export function Conversation({ view }: { view: View }) {
     return (
       <div class="blank" part="unsupported">
         <Icon name="alert" />
-        <h3>{strings.unsupported}</h3>
+        <h3>{problem.kind === "absent" ? strings.unsupported : strings.setup}</h3>
         <p>{strings[problem.kind]}</p>
         <small>{problem.detail}</small>
       </div>

@@ -28,8 +28,10 @@ export class Unsupported extends Error {
 
 export function modelContext(): ModelContext {
   const api = (document as { modelContext?: ModelContext }).modelContext;
-  if (!api) throw new Unsupported(isSecureContext ? "absent" : "insecure");
-  return api;
+  if (api) return api;
+  throw isSecureContext
+    ? new Unsupported("absent")
+    : new Unsupported("insecure", "Serve this page over HTTPS, or from localhost.");
 }
 
 export async function getTools(fromOrigins: string[]): Promise<Handle[]> {

@@ -37,7 +37,9 @@ class Validator:
                 keywords={"pattern": patterns.Pattern},
             )
         except ValueError as error:
-            raise Refused(f"its schema is invalid: {str(error).splitlines()[0][:_FAULT_CHARS]}") from None
+            place = ".".join(map(str, getattr(error, "instance_path", ()))) or "the root"
+            fault = f"at {place}: {str(error).splitlines()[0]}"
+            raise Refused(f"its schema is invalid {fault[:_FAULT_CHARS]}") from None
         if "object" not in kind:
             raise Refused("its schema must describe an object, as arguments always are")
 

@@ -47,6 +47,7 @@ def test_a_strict_csp_with_trusted_types_sees_no_violation(chat, page, stage, mo
     chat.approve()
     finish(chat, model)
     chat.button("Earlier chats").click()
+    expect(chat.button("Back to chat")).to_be_visible()  # The answer has lists too.
     expect(chat.widget.get_by_role("list")).to_have_css("display", "grid")
     assert page.evaluate("violations") == []
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import pydantic
 import pytest
+from fastapi import Depends, Request
 from msgspec.structs import replace
 
 from pagehand import Assistant, PagehandError, ToolError, Visitor
@@ -112,4 +113,21 @@ def test_a_tool_needs_types_and_a_docstring(build):
 
     for function, fault in [(untyped, "needs a type"), (lambda: None, "docstring")]:
         with pytest.raises(PagehandError, match=fault):
+            build()[0].tool(function)
+
+
+def test_a_fastapi_dependency_never_becomes_an_argument_for_the_model(build):
+    signed_in = Depends(lambda: "ann")
+
+    def by_default(user: str = signed_in):
+        """Who."""
+
+    def by_annotation(user: Annotated[str, signed_in]):
+        """Who."""
+
+    def by_type(request: Request):
+        """Who."""
+
+    for function in (by_default, by_annotation, by_type):
+        with pytest.raises(PagehandError, match=r"pagehand\.Visitor"):
             build()[0].tool(function)

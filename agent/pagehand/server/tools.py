@@ -9,6 +9,7 @@ from typing import Any, get_type_hints
 
 import pydantic
 import pydantic_core
+from fastapi.params import Depends
 
 from pagehand.core.catalog import Tool
 from pagehand.core.data import Json
@@ -19,6 +20,7 @@ from pagehand.core.policy import Visitor
 logger = logging.getLogger(__name__)
 
 SERVER_FRAME = "server"
+_WHO_FILLS = "The model fills in each parameter, except one of type pagehand.Visitor, which says who asks."
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,20 @@ class ServerTools:
         for parameter in inspect.signature(function).parameters.values():
             if parameter.name not in hints or parameter.kind not in _NAMED:
                 raise SetupError(f"The parameter {parameter.name} of {name} needs a type and a plain name.")
+            notes = getattr(hints[parameter.name], "__metadata__", ())
+            if any(isinstance(each, Depends) for each in (parameter.default, *notes)):
+                # Left alone, it would be an argument, and the model would say who the user is.
+                raise SetupError(f"The parameter {parameter.name} of {name} cannot use Depends. {_WHO_FILLS}")
             if hints[parameter.name] is Visitor:
                 visitor_names.append(parameter.name)
             else:
                 default = ... if parameter.default is parameter.empty else parameter.default
                 fields[parameter.name] = hints[parameter.name], default
-        arguments = pydantic.create_model(name, __config__=pydantic.ConfigDict(extra="forbid"), **fields)
-        schema = arguments.model_json_schema()
+        try:
+            arguments = pydantic.create_model(name, __config__=pydantic.ConfigDict(extra="forbid"), **fields)
+            schema = arguments.model_json_schema()
+        except pydantic.PydanticUserError as error:
+            raise SetupError(f"A parameter of {name} has a type that is not JSON. {_WHO_FILLS}") from error
         tool = Tool(name=name, frame=SERVER_FRAME, description=description, schema=schema, **marks)
         self._functions[name] = _Function(tool, function, arguments, visitor_names)
 

@@ -7,14 +7,20 @@ from playwright.sync_api import expect
 from e2e.journey.site import SCRIPT, site
 from pagehand import Assistant, ScriptedModel
 
-CLASSIC = '<script src="/pagehand/widget.js"></script><pagehand-chat></pagehand-chat>'
+
+@pytest.fixture
+def embed(chat, serve_app, errors):
+    def embed(html):
+        app = site()
+        app.include_router(Assistant(ScriptedModel(**SCRIPT), anonymous=True).router, prefix="/pagehand")
+        app.get("/mine")(lambda: HTMLResponse(html))
+        chat.open(f"{serve_app(app)}/mine")
+
+    return embed
 
 
-def test_a_script_tag_without_type_module_works(chat, serve_app, errors):
-    app = site()
-    app.include_router(Assistant(ScriptedModel(**SCRIPT), anonymous=True).router, prefix="/pagehand")
-    app.get("/classic")(lambda: HTMLResponse(CLASSIC))
-    chat.open(f"{serve_app(app)}/classic")
+def test_a_script_tag_without_type_module_works(chat, embed):
+    embed('<script src="/pagehand/widget.js"></script><pagehand-chat></pagehand-chat>')
     chat.say("hi")
     chat.expect("Hello.")
 
@@ -41,3 +47,11 @@ def test_the_console_says_why_the_widget_keeps_reconnecting(chat, visit, token, 
     visit(authenticate=lambda: {"name": "has no id"})
     with chat.page.expect_console_message(lambda message: cause in message.text):
         chat.widget.evaluate(f"chat => {{ chat.token = {token} }}")
+
+
+def test_a_wrong_endpoint_is_named_and_nothing_seems_to_be_working(chat, embed):
+    embed('<script type="module" src="/pagehand/widget.js"></script><pagehand-chat endpoint="/x">')
+    chat.say("hi")
+    chat.expect("hi")
+    expect(chat.widget.locator("[part=note]")).to_contain_text("/x/ticket answered 404")
+    expect(chat.widget.get_by_role("img", name="Working")).to_have_count(0)

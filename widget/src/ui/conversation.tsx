@@ -54,6 +54,7 @@ function Outro({ view: { chat, strings } }: { view: View }) {
     (last?.kind === "call" && !("result" in last));
   return (
     state.busy &&
+    state.status !== "refused" &&
     !active && (
       <div class="dots" role="img" aria-label={strings.working}>
         <i />

@@ -91,6 +91,15 @@ async def test_a_conversation_belongs_to_one_visitor(store):
     assert len(await store.load("c", "ann")) == 1
 
 
+async def test_a_conversation_deleted_and_begun_again_takes_nothing_from_its_old_writer(store):
+    await store.append("c", "ann", 0, [message(), Step(), Ended(reason="done")])
+    await store.delete("c", "ann")
+    await store.append("c", "ann", 0, [message()])
+    with pytest.raises(Conflict):
+        await store.append("c", "ann", 3, [Step()])
+    assert len(await store.load("c", "ann")) == 1
+
+
 async def test_a_deleted_conversation_takes_no_more_events(store):
     await store.append("c", "ann", 0, [message()])
     await store.delete("c", "ann")

@@ -98,10 +98,11 @@ class Store:
                 " SET updated = $2, title = CASE title WHEN '' THEN $3 ELSE title END WHERE id = $1"
             )
             statements.append((sql, conversation, message.at, title))
-        # The visitor is checked too: an id that was deleted may since have been taken by someone else.
+        # An id that was deleted may since have been taken again, so the visitor and the length are checked.
         sql = (
             "INSERT INTO pagehand_events VALUES"
-            " ((SELECT id FROM pagehand_conversations WHERE id = $1 AND visitor = $2), $3, $4)"
+            " ((SELECT id FROM pagehand_conversations WHERE id = $1 AND visitor = $2 AND ($3 = 0 OR EXISTS"
+            " (SELECT 1 FROM pagehand_events WHERE conversation = $1 AND seq = $3 - 1))), $3, $4)"
         )
         for number, event in enumerate(events, start=seq):
             statements.append((sql, conversation, visitor, number, msgspec.json.encode(event)))

@@ -293,6 +293,23 @@ async def test_a_change_between_the_calls_of_approve_all_asks_again(start):
     assert len(widget.ran) == 1
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"type": "edit", "arguments": {"n": 2}},
+        {"type": "decide", "approved": True, "revision": "earlier"},
+    ],
+    ids=["edits", "late yeses"],
+)
+async def test_one_call_cannot_fill_the_store_with_cards(start, answer):
+    widget = await start()
+    await widget.say("write 1")
+    for number in range(1, 21):
+        await widget.send(id=(await widget.event("asked", number))["card"], **answer)
+    await widget.until(lambda: widget.recorded("result") or widget.recorded("asked")[20:])
+    assert (widget.statuses, widget.ran) == (["stale"], [])
+
+
 async def test_a_page_that_keeps_handing_a_read_back_makes_it_stale(start):
     widget = await start()
     widget.handlers["read"] = lambda order: asyncio.sleep(0)

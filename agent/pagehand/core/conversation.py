@@ -35,7 +35,7 @@ class OpenCall:
 
     call: Call
     arguments: Json
-    asked: bool = False
+    cards: int = 0
     card: Asked | None = None
     approval: Decided | None = None
     sent: Sent | None = None
@@ -93,7 +93,8 @@ class Conversation:
     def _advance(self, state: OpenCall, event: Asked | Edited | Decided | Sent | Returned | Result) -> None:
         match event:
             case Asked():
-                state.asked, state.card, state.approval = True, event, None
+                state.card, state.approval = event, None
+                state.cards += 1
             case Edited():
                 state.arguments, state.card, state.approval = event.arguments, None, None
             case Decided():

@@ -35,6 +35,8 @@ ANSWER_SECONDS = 3.0
 """How long a page has to say what became of a call that was stopped, or that is past its deadline."""
 MOST_RETURNS = 3
 """How often a page may hand back an unasked call before the model plans again."""
+MOST_CARDS = 20
+"""For one call. Each edit or late yes records another, at no cost in messages or tokens."""
 
 UNKNOWN = "The outcome is unknown: the action may or may not have happened. Check before repeating it."
 
@@ -201,12 +203,14 @@ class Gate:
         basis = classify(self._policy, tool, state.arguments, self._visitor)
         if basis == "deny":
             return _not_run(state, "denied", "The site does not allow it.")
-        if basis != "approval" and not state.asked:
+        if basis != "approval" and not state.cards:
             if state.returns >= MOST_RETURNS:
                 return _not_run(state, "stale", "The page keeps changing.")
             return tool, basis
         if state.approval and state.approval.revision == catalog.revision:
             return tool, "approval"
+        if state.cards >= MOST_CARDS:
+            return _not_run(state, "stale", "The page or the arguments keep changing.")
         changed = bool(state.approval or state.returns)
         return Asked(call=call.id, tool=tool, revision=catalog.revision, changed=changed)
 

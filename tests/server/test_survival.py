@@ -68,6 +68,14 @@ async def test_a_peek_reads_the_transcript_and_leaves_the_turn_alone(serve, conn
     assert (await first.event("ended"))["reason"] == "done"
 
 
+async def test_a_peek_gets_a_transcript_larger_than_the_backlog(start, monkeypatch):
+    widget = await start()
+    await widget.turn("echo " + "x" * 1000)
+    monkeypatch.setattr("pagehand.server.link.BACKLOG_BYTES", 1000)
+    await widget.connect(offer=False, peek=True)
+    assert [bye["cause"] for bye in await widget.closed()] == ["elsewhere"]
+
+
 async def test_a_message_sent_twice_is_answered_once(start):
     model = Puppet()
     widget = await start(model)

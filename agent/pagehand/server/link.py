@@ -107,7 +107,8 @@ class Link:
         if self._closed:
             return
         self._backlog.append(encoded := _encode(message))
-        self._backlog_bytes += len(encoded)
+        if self._writer:  # Otherwise it waits for nothing, and a long transcript is not a slow reader.
+            self._backlog_bytes += len(encoded)
         # An idle connection holds no task of its own.
         self._writer = self._writer or self._loop.create_task(self._drain())
 

@@ -314,6 +314,8 @@ export class Chat {
 
   /** For any other cause, the link comes back by itself once the server has closed it. */
   #bye({ cause, reason = "" }: Bye): void {
+    // Tabs copied while the chat was closed share an id, and would tell each other to restart for ever.
+    if (cause === "restart") this.#tab.set("id", randomId());
     if (cause === "store") this.#update({ problem: { kind: "store", detail: reason } });
     if (cause === "protocol" || cause === "setup") console.error(`Pagehand: ${reason}`);
     if (cause === "setup") {

@@ -1,0 +1,26 @@
+"""One conversation in two tabs."""
+
+from playwright.sync_api import expect
+
+from pagehand.testing import Chat
+
+
+def duplicate(chat):
+    with chat.page.expect_popup() as opening:
+        chat.page.evaluate("void open(location.href)")  # This copies sessionStorage, as duplicating does.
+    return Chat(opening.value)
+
+
+def test_tabs_duplicated_while_the_chat_was_closed_do_not_take_it_from_each_other_for_ever(chat, visit):
+    visit()
+    chat.say("hi")
+    chat.expect("Hello.")
+    chat.expect_idle()
+    chat.page.keyboard.press("Escape")
+    chat.page.reload()
+    copy = duplicate(chat)
+    chat.open()
+    chat.expect_idle()
+    copy.open()
+    expect(copy.button("Continue here")).to_be_visible()
+    chat.expect_idle()

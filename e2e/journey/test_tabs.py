@@ -24,3 +24,13 @@ def test_tabs_duplicated_while_the_chat_was_closed_do_not_take_it_from_each_othe
     copy.open()
     expect(copy.button("Continue here")).to_be_visible()
     chat.expect_idle()
+
+
+def test_stop_works_in_a_copied_tab(chat, visit):
+    visit()
+    chat.say("write 1")
+    chat.expect_calls(("write", "asking"))
+    copy = duplicate(chat)
+    expect(copy.button("Continue here")).to_be_visible()
+    copy.button("Stop").click()
+    copy.expect_calls(("write", "cancelled"))

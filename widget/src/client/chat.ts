@@ -103,7 +103,6 @@ export class Chat {
   send(text: string): void {
     if (!text.trim()) return;
     if (!this.#life || this.state.status === "refused") void this.connect();
-    if (this.#peek) this.takeOver();
     if (text === this.state.draft) this.setDraft("");
     this.#act({ type: "say", id: randomId(), text });
   }
@@ -222,11 +221,11 @@ export class Chat {
   }
 
   #answerable(call: CallItem): call is CallItem & Required<Pick<CallItem, "card">> {
-    if (this.#peek) this.takeOver();
     return !!call.card && !this.state.answering.includes(call.card.card);
   }
 
   #act(action: Action): void {
+    if (this.#peek) this.takeOver();
     this.#outbox.add(action, this.#transcript);
     this.#update(this.state.problem?.kind === "refused" ? { problem: undefined } : {});
     void this.#flush();

@@ -202,3 +202,18 @@ def test_a_message_past_the_limit_is_refused_by_name_and_kept(chat, visit):
         chat.say(text)
         expect(chat.widget.get_by_text("limit message_chars").first).to_be_visible()
         expect(chat.composer).to_have_value(text)
+
+
+def test_a_stop_for_a_refused_message_does_not_hold_back_the_next_turns_calls(chat, visit):
+    visit(limits=Limits(message_chars=10))
+    chat.expect_idle()
+    held = []
+    chat.page.route("**/ticket", lambda route: held.append(route), times=1)
+    with chat.page.expect_request("**/ticket"):
+        chat.widget.evaluate("chat => void chat.checkVisitor()")
+    chat.say("x" * 11)
+    chat.button("Stop").click()
+    held[0].continue_()
+    expect(chat.composer).to_have_value("x" * 11)
+    chat.say("read")
+    chat.expect_calls(("read", "ok"))

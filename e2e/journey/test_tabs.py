@@ -34,3 +34,17 @@ def test_stop_works_in_a_copied_tab(chat, visit):
     expect(copy.button("Continue here")).to_be_visible()
     copy.button("Stop").click()
     copy.expect_calls(("write", "cancelled"))
+
+
+def test_a_message_on_its_way_returns_to_the_composer_when_another_tab_takes_over(chat, visit):
+    visit()
+    chat.say("hi")
+    chat.expect("Hello.")
+    copy = duplicate(chat)
+    chat.page.route("**/ticket", lambda route: None)
+    with chat.page.expect_request("**/ticket"):  # What the visitor does next waits for this check.
+        chat.widget.evaluate("chat => void chat.checkVisitor()")
+    chat.say("not yet recorded")
+    copy.button("Continue here").click()
+    expect(chat.button("Continue here")).to_be_visible()
+    expect(chat.composer).to_have_value("not yet recorded")

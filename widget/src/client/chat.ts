@@ -303,12 +303,18 @@ export class Chat {
 
   #refused({ id = "", reason }: Refusal): void {
     const action = this.#outbox.remove(id);
-    if (action?.type === "say") this.setDraft([action.text, this.state.draft].join("\n").trim());
+    this.#outbox.prune(this.#transcript); // A stop may have been meant for that message alone.
+    this.#giveBack(action);
     if (!action || action.type === "decide") console.warn(`Pagehand: ${reason}`);
     else
       this.#update({
         problem: { kind: "refused", detail: reason, card: action.type === "edit" ? id : undefined },
       });
+  }
+
+  /** Return a message that was not recorded to the composer. */
+  #giveBack(action?: Action): void {
+    if (action?.type === "say") this.setDraft(`${action.text}\n${this.state.draft}`.trim());
   }
 
   /** For any other cause, the link comes back by itself once the server has closed it. */
@@ -325,6 +331,7 @@ export class Chat {
     else if (cause === "elsewhere") {
       this.#peek = true;
       this.#link.close();
+      for (const action of this.#outbox.actions.reverse()) this.#giveBack(action);
       this.#outbox.clear();
       this.#transcript.partial = "";
       this.#offline({ status: "elsewhere" });

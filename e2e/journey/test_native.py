@@ -217,3 +217,17 @@ def test_a_stop_for_a_refused_message_does_not_hold_back_the_next_turns_calls(ch
     expect(chat.composer).to_have_value("x" * 11)
     chat.say("read")
     chat.expect_calls(("read", "ok"))
+
+
+@pytest.mark.parametrize(
+    "state",
+    ["{ const state = {}; state.self = state; return state }", "'x'.repeat(7e6)"],
+    ids=["circular", "huge"],
+)
+def test_page_state_that_cannot_be_sent_whole_does_not_hold_up_the_turn(chat, visit, errors, state):
+    visit()
+    chat.widget.evaluate(f"chat => {{ chat.context = () => {state} }}")
+    chat.say("hi")
+    chat.expect("Hello.")
+    assert all("circular" in error.message for error in errors)
+    errors.clear()

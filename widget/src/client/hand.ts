@@ -10,6 +10,8 @@ import type { Tab } from "./tab.js";
 
 /** Registration changes come in bursts, and one replacement is two of them. */
 const BURST_MS = 50;
+/** The server keeps no more, and would refuse an offer that was far larger. */
+const STATE_BYTES = 16_000;
 
 export interface PageOptions {
   /** Other origins whose frames' tools may be used. */
@@ -196,9 +198,10 @@ export class Hand {
     this.link.send({ type: "report", id: call, outcome });
   }
 
-  #state(): unknown {
+  #state(): string | undefined {
     try {
-      return this.options.context?.();
+      const state = this.options.context?.() ?? "";
+      return cut(typeof state === "string" ? state : JSON.stringify(state), STATE_BYTES);
     } catch (error) {
       reportError(error);
     }

@@ -143,12 +143,12 @@ function addressOf(handle: Handle): string | undefined {
 }
 
 /** Where the visitor is. The query and the fragment can hold secrets, and are left out. */
-export function pageContext(state: unknown): Context {
+export function pageContext(state?: string): Context {
   return {
     language: navigator.language,
     time_zone: Intl.DateTimeFormat().resolvedOptions().timeZone,
     title: document.title,
     path: location.pathname,
-    state: typeof state === "string" ? state : JSON.stringify(state ?? undefined),
+    state,
   };
 }

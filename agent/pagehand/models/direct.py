@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import AsyncGenerator, Callable
 
 import aiohttp
@@ -14,9 +13,10 @@ from pagehand.models.envelope import Envelope
 from pagehand.models.failures import Failure
 from pagehand.models.request import Request
 
-REST_SECONDS = 0.04
+REST_SECONDS = 0.08
 """How long a flowing stream is left unread. Waking for each token costs more than all the rest."""
 _LINGER_SECONDS = 0.1
+_BURST_BYTES = 100_000
 _DONE = Chunk([Choice(finish_reason="stop")])
 """Some servers end a stream properly without ever giving a reason."""
 _TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)
@@ -86,8 +86,10 @@ class _Reading:
                         await content.readany()
             return None
         if self._flowing:
-            await self._pause()
+            self._pause()
         data = await content.readany()
+        if len(data) > _BURST_BYTES:  # More is likely to be waiting, and would be read without a break.
+            await asyncio.sleep(0)
         self._done = not data
         *lines, self._rest = (self._rest + (data or b"\n")).split(b"\n")
         if len(self._rest) > MOST_CHARS:
@@ -112,15 +114,18 @@ class _Reading:
                         chunks.append(self._decode(well_formed(data)))
         return chunks
 
-    async def _pause(self) -> None:
+    def _pause(self) -> None:
         """A stream that is over within moments is never held up."""
-        now = time.monotonic()
+        loop = asyncio.get_running_loop()
+        now = loop.time()
         self._flowing_since = self._flowing_since or now
         connection = self._response.connection
         if now - self._flowing_since > REST_SECONDS and connection and (transport := connection.transport):
             transport.pause_reading()
-            try:
-                await asyncio.sleep(REST_SECONDS)
-            finally:
-                if not transport.is_closing():
-                    transport.resume_reading()
+            # To the nearest 10 ms, so that one waking of the process serves many streams.
+            loop.call_at(round(now + REST_SECONDS, 2), _resume, transport)
+
+
+def _resume(transport: asyncio.Transport) -> None:
+    if not transport.is_closing():
+        transport.resume_reading()

@@ -11,8 +11,8 @@ from pagehand.server.wire import Bye, Delta, Outbound, Ping
 
 PING_SECONDS = 20.0
 """Well under the idle limits of proxies."""
-DELTA_SECONDS = 0.05
-"""A step's first text goes out at once, and the rest in batches this far apart."""
+DELTA_SECONDS = 0.04
+"""A step's first text goes out at once, and the rest in batches at least this far apart."""
 BACKLOG_BYTES = 4_000_000
 """A reader that falls this far behind is dropped. It loses nothing: it reconnects and reads the store."""
 FAREWELL_SECONDS = 2
@@ -38,6 +38,7 @@ class Link:
         self._backlog_bytes = 0
         self._writer: asyncio.Task[None] | None = None
         self._text: list[str] = []
+        self._text_due = 0.0
         self._pause: asyncio.TimerHandle | None = None
         self._heartbeat: asyncio.TimerHandle | None = None
         self._lease: asyncio.Timeout | None = None
@@ -78,23 +79,23 @@ class Link:
     def send(self, message: Outbound) -> None:
         if self._pause:
             self._pause.cancel()
-            self._pause = None
             self._push_text()
+        self._text_due = 0
         self._push(message)
 
     def stream(self, text: str) -> None:
         self._text.append(text)
-        if not self._pause:
-            self._tick()
-
-    def _tick(self) -> None:
-        self._pause = self._loop.call_later(DELTA_SECONDS, self._tick) if self._text else None
-        self._push_text()
+        if self._pause:
+            return
+        if (wait := self._text_due - self._loop.time()) > 0:
+            self._pause = self._loop.call_later(wait, self._push_text)
+        else:
+            self._push_text()
 
     def _push_text(self) -> None:
-        if self._text:
-            self._push(Delta("".join(self._text)))
-            self._text.clear()
+        self._pause, self._text_due = None, self._loop.time() + DELTA_SECONDS
+        self._push(Delta("".join(self._text)))
+        self._text.clear()
 
     def _ping(self) -> None:
         self._push(Ping())

@@ -2,11 +2,13 @@
 
 import asyncio
 import sqlite3
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from queue import SimpleQueue
+from typing import Any, Self, TypeVar
 
 from pagehand.core.errors import Conflict, SetupError, StoreError
 from pagehand.store.database import FORMAT, TABLES, Statement, check_format
@@ -15,25 +17,62 @@ POLL_SECONDS = 0.05
 """SQLite cannot wake another process, so each looks for its mail this often."""
 LOCK_SECONDS = 10
 
+T = TypeVar("T")
+
+
+class _Thread:
+    """Does jobs in order. Handing one to an executor costs more than a statement does."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None] = SimpleQueue()
+        threading.Thread(target=self._work, name="pagehand-sqlite", daemon=True).start()
+
+    def do(self, job: Callable[[], T]) -> asyncio.Future[T]:
+        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._jobs.put((job, done))
+        return done
+
+    def stop(self) -> None:
+        self._jobs.put(None)
+
+    def _work(self) -> None:
+        for job, done in iter(self._jobs.get, None):
+            if done.cancelled():
+                continue
+            try:
+                tell = partial(done.set_result, job())
+            except Exception as error:
+                tell = partial(done.set_exception, error)
+            with suppress(RuntimeError):  # Its loop has closed.
+                done.get_loop().call_soon_threadsafe(_unless_cancelled, done, tell)
+
+
+def _unless_cancelled(done: asyncio.Future[Any], tell: Callable[[], None]) -> None:
+    if not done.cancelled():
+        tell()
+
 
 class Sqlite:
-    def __init__(self, thread: ThreadPoolExecutor, connection: sqlite3.Connection) -> None:
+    def __init__(self, thread: _Thread, connection: sqlite3.Connection) -> None:
         self._thread = thread
         self._connection = connection
 
     @classmethod
     async def open(cls, path: Path) -> Self:
-        thread = ThreadPoolExecutor(1, "pagehand-sqlite")
+        thread = _Thread()
         try:
-            return cls(thread, await asyncio.wrap_future(thread.submit(_connect, path)))
-        except (OSError, sqlite3.Error) as error:
+            return cls(thread, await thread.do(partial(_connect, path)))
+        except BaseException as error:
+            thread.stop()
+            if not isinstance(error, OSError | sqlite3.Error):
+                raise
             raise SetupError(
                 f"Cannot open the store at {path}: {getattr(error, 'strerror', None) or error}. "
                 "Make it writable, or name another with --store or Assistant(store=...)."
             ) from None
 
     async def run(self, *statements: Statement) -> list[Sequence[Any]]:
-        return await asyncio.wrap_future(self._thread.submit(self._run, statements))
+        return await self._thread.do(partial(self._run, statements))
 
     def _run(self, statements: Sequence[Statement]) -> list[Sequence[Any]]:
         try:
@@ -57,8 +96,8 @@ class Sqlite:
         pass
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._connection.close))
-        self._thread.shutdown()
+        await self._thread.do(self._connection.close)
+        self._thread.stop()
 
 
 def _connect(path: Path) -> sqlite3.Connection:

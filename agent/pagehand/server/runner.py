@@ -8,6 +8,7 @@ import ipaddress
 import logging
 import signal
 import socket
+import sys
 from collections.abc import Callable, Iterable
 from urllib.parse import urlsplit
 
@@ -21,6 +22,9 @@ from pagehand.core.errors import SetupError
 from pagehand.server.backend import GRACE_SECONDS
 
 logger = logging.getLogger(__name__)
+
+SWITCH_SECONDS = 0.001
+"""While a thread compiles a catalog, the event loop waits this long after each read or write."""
 
 
 def is_loopback(host: str) -> bool:
@@ -59,6 +63,7 @@ async def _serve(
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, server.handle_exit)
         gc.freeze()
+        sys.setswitchinterval(SWITCH_SECONDS)
         if inspect.isawaitable(starting := ready()):
             await starting
         await server.serve([listener])

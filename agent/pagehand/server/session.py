@@ -146,13 +146,14 @@ class Session:
                 events = await self._store.load(name, self._visitor.id)
             except Refused:
                 name, events = new_id(), []
-            self._conversation = Conversation(self._record, events, name)
+            # On a thread, so that reopening a long conversation holds up nobody else.
+            transcript = await asyncio.to_thread(self._fold, name, events) if events else self._fold(name, [])
             # The previous owner may append between our read and our claim.
             with suppress(Conflict):
                 if events and not hello.peek:
                     await self._claim()
                 break
-        self._link.send(wire.Welcome(name, shown(events), isinstance(backend.model, ScriptedModel)))
+        self._link.send(wire.Welcome(name, transcript, isinstance(backend.model, ScriptedModel)))
         if hello.peek:
             self._link.close(wire.Bye("elsewhere"))
             raise PageLost
@@ -166,6 +167,10 @@ class Session:
             limits=backend.limits,
             on_text=self._link.stream,
         )
+
+    def _fold(self, name: str, events: list[Event]) -> list[Event]:
+        self._conversation = Conversation(self._record, events, name)
+        return shown(events)
 
     async def _claim(self) -> None:
         previous = self._conversation.claim

@@ -1,5 +1,6 @@
 """The store: conversations, expiring records and counters."""
 
+import asyncio
 import hashlib
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -72,7 +73,8 @@ class Store:
             return []
         if owners[0][0] != visitor:
             raise Refused("No such conversation.")
-        return [_decoder.decode(event) async for event in self._events(conversation)]
+        stored = [event async for event in self._events(conversation)]
+        return await asyncio.to_thread(lambda: [_decoder.decode(event) for event in stored])
 
     async def _events(self, conversation: str) -> AsyncIterator[bytes]:
         sql = "SELECT event FROM pagehand_events WHERE conversation = $1 AND seq >= $2 ORDER BY seq LIMIT $3"

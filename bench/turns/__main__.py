@@ -13,7 +13,7 @@ import uvloop
 from bench.turns import versus, wide
 from bench.turns.servers import Lab
 
-MODULES = ["widget", "terminal", "bridge", "relevance"]
+MODULES = ["paint", "widget", "terminal", "bridge", "relevance"]
 
 
 async def run(names):

@@ -21,10 +21,6 @@ PROTOCOLS = {b"completions": openai, b"messages": anthropic}
 held = {}
 
 
-def framed(event):
-    return b"%x\r\n%s\r\n" % (len(event), event)
-
-
 @functools.cache
 def script(protocol, chunks):
     """The events of an answer, or of the call if `chunks` is 0, and the place of the one that varies."""
@@ -36,7 +32,7 @@ def script(protocol, chunks):
         data = event if isinstance(event, str) else json.dumps(event, separators=(",", ":"))
         events.append(f"{name}data: {data}\n\n".replace("f:0", "STAMP").replace("toolu_0", "STAMP").encode())
     place = next((n for n, event in enumerate(events) if b"STAMP" in event), 0)
-    return list(map(framed, events)), place, events[place]
+    return events, place
 
 
 class Connection(asyncio.Protocol):
@@ -59,11 +55,11 @@ class Connection(asyncio.Protocol):
         kind, self.turn, pace, chunks = body[mark : body.index(b"@", mark)].split(b",")
         assert b'"%b"' % CALLED.encode() in body, "The tool was not offered."
         self.calling, self.pace = kind == b"ask", int(pace) / 1000
-        self.events, self.place, self.varying = script(self.protocol, 0 if self.calling else int(chunks))
+        self.events, self.place = script(self.protocol, 0 if self.calling else int(chunks))
         self.write(0)
 
     def write(self, sent):
-        """Send what is due. Events before the first word, and the last few, take no time of their own."""
+        """Send what is due as one HTTP chunk. Events before the first word and the last few take no time."""
         if self.transport.is_closing():
             return
         elapsed, count = time.monotonic() - self.start, len(self.events)
@@ -73,15 +69,16 @@ class Connection(asyncio.Protocol):
         if not sent:
             total = 0 if self.calling else held.pop(self.turn) + elapsed
             stamp = b"call_%b" % self.turn if self.calling else b"%b:%d" % (self.turn, total * 1e6)
-            parts[self.place] = framed(self.varying.replace(b"STAMP", stamp))
-            parts.insert(0, HEAD)
+            parts[self.place] = parts[self.place].replace(b"STAMP", stamp)
+        data = b"".join(parts)
+        data = b"%b%x\r\n%b\r\n" % (b"" if sent else HEAD, len(data), data) if data else b""
         if due < count:
             asyncio.get_running_loop().call_later(self.pace, self.write, due)
         else:
-            parts.append(b"0\r\n\r\n")
+            data += b"0\r\n\r\n"
             if self.calling:
                 held[self.turn] = elapsed
-        self.transport.write(b"".join(parts))
+        self.transport.write(data)
 
 
 async def main():

@@ -71,11 +71,10 @@ async def growth(lab):
         return await alone(sized)
 
     compare("CPU ms per turn", await alternate(sizes, known, 3), CPU, "at most 10")
-    # The server keeps only the latest catalog that nobody uses, so alternating makes each one new to it.
-    samples = await alternate(sizes, partial(alone, seconds=0, least=1, turns=1), 1)
-    for _ in range(4):
-        for sized in sizes:
-            samples[sized.name].append(await alone(sized, seconds=0, least=1, turns=1))
+    samples = {
+        f"{count:,} tools": [await alone(server, 0, 1, turns=1, catalog=(count - n,)) for n in (1, 2, 3)]
+        for count in (2000, 200)
+    }
     compare("CPU ms for the first turn on a new catalog", samples, CPU, "at most 10")
 
 
@@ -149,7 +148,7 @@ async def stalls(lab):
     works = {
         "Ordinary turns": lambda _: alone(server, 0.3),
         "A new catalog of 2,000 tools, 3.8 MB": lambda n: load.converse(server, catalog=(2000 - n, 18)),
-        "A new catalog of 4 tools, 3.8 MB": lambda n: load.converse(server, catalog=(4, 12_000 - n)),
+        "A new catalog of 12 tools, 3.8 MB": lambda n: load.converse(server, catalog=(12, 4000 - n)),
         "Results of 1 MB": lambda _: load.converse(server, result_bytes=999_000),
         "An answer of 20,000 chunks at once": lambda _: load.converse(server, 1, chunks=20_000),
         "Reopening 500 turns": lambda _: _reopen(server, many),

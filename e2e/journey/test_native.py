@@ -231,3 +231,39 @@ def test_page_state_that_cannot_be_sent_whole_does_not_hold_up_the_turn(chat, vi
     chat.expect("Hello.")
     assert all("circular" in error.message for error in errors)
     errors.clear()
+
+
+SLOW_RECALL = """window.reports = 0;
+window.WebSocket = class extends WebSocket {
+    constructor(url) {
+        window.socket = super(url);
+        this.addEventListener("message", (event) => {
+            if (!event.isTrusted || !event.data.includes('"recall"')) return;
+            event.stopImmediatePropagation();
+            window.deliver = () => this.dispatchEvent(new MessageEvent("message", { data: event.data }));
+        });
+    }
+    send(frame) {
+        window.reports += JSON.parse(frame).type === "report";
+        super.send(frame);
+    }
+}"""
+
+
+def test_a_call_that_ends_during_a_reconnect_is_reported_once(chat, visit):
+    """A second "not started" would pass for the answer to the next order, which then is sent again."""
+    chat.page.add_init_script(SLOW_RECALL)
+    visit()
+    chat.page.evaluate("register('write', slow)")
+    chat.say("write 1")
+    chat.approve()
+    chat.page.wait_for_function("'finish' in window")
+    chat.page.evaluate("socket.close()")
+    chat.page.wait_for_function("'deliver' in window")
+    # The context is read for the offer that follows the handler's end.
+    chat.widget.evaluate("chat => new Promise((offered) => { chat.context = offered; finish() })")
+    chat.page.evaluate("deliver()")
+    chat.expect("Wrote 1")
+    chat.say("hi")
+    chat.expect("Hello.")
+    assert chat.page.evaluate("reports") == 1

@@ -32,6 +32,8 @@ export class Hand {
   hasty = false;
   readonly #departure = new Departure();
   readonly #running = new Map<string, AbortController>();
+  /** Calls that this connection asked about. A second report would pass for the answer to a later order. */
+  readonly #owed = new Set<string>();
   /** For each call, the revision and the arguments that the visitor said yes to in this document. */
   readonly #approved = new Map<string, string>();
   #offered?: { page: string; tools: string };
@@ -65,6 +67,7 @@ export class Hand {
   /** A new connection knows nothing. It is offered the page once `ready` resolves. */
   connected(ready: Promise<void>): void {
     this.#offered = undefined;
+    this.#owed.clear();
     this.#ready = ready;
   }
 
@@ -104,6 +107,7 @@ export class Hand {
 
   async run(order: Order): Promise<void> {
     const { call, revision } = order;
+    this.#owed.add(call);
     if (this.#running.has(call)) return;
     const earlier = this.#note(call);
     if (earlier && earlier.outcome !== null) return this.recall(call);
@@ -139,7 +143,8 @@ export class Hand {
 
   /** Answer for a call that was sent earlier. One that is still running answers when it ends. */
   async recall(call: string): Promise<void> {
-    if (!this.#running.has(call) && (await this.offer())) this.#report(call, true);
+    this.#owed.add(call);
+    if (!this.#running.has(call) && (await this.offer())) this.#report(call);
   }
 
   cancel(call: string): void {
@@ -155,6 +160,7 @@ export class Hand {
     const others = this.#calls().filter((each) => each !== call);
     this.tab.set("calls", others);
     this.#save(call, undefined);
+    this.#owed.delete(call);
     this.cancel(call);
   }
 
@@ -180,9 +186,9 @@ export class Hand {
     return { ...outcome, content: cut(outcome.content ?? "", result_bytes) };
   }
 
-  #report(call: string, recalled = false): void {
+  #report(call: string): void {
+    if (!this.#owed.delete(call)) return;
     const note = this.#note(call);
-    if (!note && !recalled) return;
     let outcome = note?.outcome;
     if (outcome === undefined)
       outcome = { status: "unknown", content: "The page was left before it answered." };

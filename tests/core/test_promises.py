@@ -74,9 +74,12 @@ class World:
         assert all(other.harmless and tool.harmless for other, _ in self.running.values()), "not in order"
         self.started[order.call] += 1
         self.running[order.call] = tool, asyncio.Future()
-        return await self.recall(order.call)
+        return await self.outcome(order.call)
 
     async def recall(self, call):
+        return await self.outcome(call.id)
+
+    async def outcome(self, call):
         if call in self.running:
             await asyncio.shield(self.running[call][1])
         return self.finished.get(call, Outcome("unknown"))

@@ -98,6 +98,19 @@ async def test_a_stopped_tool_has_an_unknown_outcome(build, start):
     assert (await widget.event("result"))["status"] == "unknown"
 
 
+@pytest.mark.parametrize("claim", [None, {"status": "ok"}], ids=["not started", "ok"])
+async def test_a_page_has_no_say_in_what_became_of_a_server_tool(build, start, claim):
+    assistant, model = build(server_calls(("send", {"text": "slow"})))
+    widget = await start(assistant)
+    await widget.say("go")
+    await widget.decide(card := await widget.event("asked"))
+    await model.hanging.wait()
+    widget.outcomes[card["call"]] = claim
+    await widget.connect()
+    await widget.until(lambda: widget.recorded("result") or widget.recorded("returned"))
+    assert widget.statuses == ["unknown"]
+
+
 async def test_a_page_cannot_redefine_a_server_tool(build, start):
     assistant, model = build(server_calls(("send", {"text": "fine"})))
     widget = await start(assistant)

@@ -18,7 +18,7 @@ from pagehand.browser.options import BrowserOptions
 from pagehand.core.catalog import Catalog, Tool, Toolset
 from pagehand.core.data import Json, new_id
 from pagehand.core.errors import PageLost, Refused, SetupError
-from pagehand.core.events import Context, Outcome
+from pagehand.core.events import Call, Context, Outcome
 from pagehand.core.limits import Limits
 from pagehand.core.page import Order
 
@@ -191,7 +191,7 @@ class CdpPage:
         finally:
             del self._running[call]
 
-    async def recall(self, call: str) -> Outcome | None:
+    async def recall(self, call: Call) -> Outcome | None:
         return Outcome("unknown", "It was sent over an earlier connection.")
 
     def cancel(self, call: str) -> None:

@@ -16,7 +16,7 @@ from pagehand.checks.scoring import Made, score
 from pagehand.checks.suite import Case
 from pagehand.core.catalog import Catalog, Toolset
 from pagehand.core.data import as_content, parsed
-from pagehand.core.events import Context, Ended, Event, Message, Outcome, Result, Step
+from pagehand.core.events import Call, Context, Ended, Event, Message, Outcome, Result, Step
 from pagehand.core.limits import Limits
 from pagehand.core.local import LocalGate, allow_all
 from pagehand.core.model import Model
@@ -57,7 +57,7 @@ class _MockPage:
         self._unused.remove(nearest)
         return Outcome("ok", as_content(nearest.mock_output))
 
-    async def recall(self, call: str) -> None:
+    async def recall(self, call: Call) -> None:
         pass
 
     def cancel(self, call: str) -> None:

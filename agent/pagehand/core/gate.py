@@ -130,7 +130,7 @@ class Gate:
         states = list(self._conversation.open_calls.values())
         for state in states:
             if state.sent and state.call.id not in self._running:
-                self._follow(state, self._page.recall(state.call.id))
+                self._follow(state, self._page.recall(state.call))
         waiting = [state for state in states if not state.sent]
         if self.halted:
             events = [self._withdraw(state) for state in waiting]

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from pagehand.core.catalog import Catalog
 from pagehand.core.data import Data, Json
-from pagehand.core.events import Basis, Context, Outcome
+from pagehand.core.events import Basis, Call, Context, Outcome
 
 
 class Order(Data, frozen=True, kw_only=True):
@@ -36,7 +36,7 @@ class Page(Protocol):
     async def run(self, order: Order) -> Outcome | None:
         """Execute once. None means that the page had changed and nothing was started. Raises `PageLost`."""
 
-    async def recall(self, call: str) -> Outcome | None:
+    async def recall(self, call: Call) -> Outcome | None:
         """Like `run`, for a call sent over an earlier connection. It starts nothing."""
 
     def cancel(self, call: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pagehand.core.catalog import Catalog, Toolset
 from pagehand.core.data import cut
 from pagehand.core.errors import PageLost, Refused
-from pagehand.core.events import Context, Outcome
+from pagehand.core.events import Call, Context, Outcome
 from pagehand.core.page import Order
 from pagehand.core.policy import Visitor
 from pagehand.server.backend import Backend
@@ -77,9 +77,11 @@ class WidgetPage:
         # Lost between recording and sending: it certainly did not start, so the next page may have it.
         return None if self._lost else await self._ask(order.call, Run(order))
 
-    async def recall(self, call: str) -> Outcome | None:
+    async def recall(self, call: Call) -> Outcome | None:
+        if call.frame == SERVER_FRAME:  # The page cannot know, and its "not started" would run it again.
+            return Outcome("unknown", "The connection ended while it ran.")
         await self.refresh()
-        return await self._ask(call, Recall(call))
+        return await self._ask(call.id, Recall(call.id))
 
     def cancel(self, call: str) -> None:
         if task := self._on_server.get(call):

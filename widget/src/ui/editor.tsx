@@ -126,6 +126,8 @@ export class Editor extends Component<EditorProps> {
 
   componentDidMount() {
     adopt(this.#form.current?.getRootNode() as ShadowRoot, css);
+    // Save comes into view too, unless the fields are so many that the first would leave it.
+    this.#form.current?.parentElement?.scrollIntoView({ block: "nearest" });
     this.#form.current?.querySelector<Control>("input, select, textarea")?.focus();
   }
 

@@ -41,7 +41,7 @@ export function labelOf(name: string, schema?: Schema): string {
 export function choiceTitle(value: unknown, schema?: Schema): string | undefined {
   const choices = [schema?.anyOf ?? schema?.oneOf].flat() as (Schema | undefined)[];
   const title = choices.find((choice) => choice?.const === value)?.title;
-  return title && title !== value ? `${title} (${value})` : undefined;
+  return title && `${title}`.toLowerCase() !== `${value}`.toLowerCase() ? `${title} (${value})` : undefined;
 }
 
 function draw(value: unknown, schema: Schema | undefined, strings: Strings): ComponentChild {

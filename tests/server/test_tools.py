@@ -111,6 +111,29 @@ async def test_a_page_has_no_say_in_what_became_of_a_server_tool(build, start, c
     assert widget.statuses == ["unknown"]
 
 
+async def test_a_reload_does_not_cut_a_running_tool_short(start):
+    assistant = Assistant(Puppet(server_calls("transfer")), anonymous=True)
+    started, reloaded, ending = asyncio.Event(), asyncio.Event(), asyncio.Future()
+
+    @assistant.tool
+    async def transfer() -> None:
+        """Move money in two steps."""
+        started.set()
+        try:
+            await reloaded.wait()
+        finally:
+            ending.set_result("whole" if reloaded.is_set() else "cut")
+
+    widget = await start(assistant)
+    await widget.say("go")
+    await widget.decide(await widget.event("asked"))
+    await started.wait()
+    await widget.connect()
+    await widget.event("ended")
+    reloaded.set()
+    assert await ending == "whole"
+
+
 async def test_a_page_cannot_redefine_a_server_tool(build, start):
     assistant, model = build(server_calls(("send", {"text": "fine"})))
     widget = await start(assistant)

@@ -243,9 +243,8 @@ class Gate:
     async def _result(self, state: OpenCall, answer: Awaitable[Outcome | None]) -> Result | Returned:
         assert state.sent
         call, deadline = state.call.id, state.sent.deadline
-        left = deadline and deadline - time.time()
-        if left is not None and left <= 0:
-            left = ANSWER_SECONDS
+        # A page that comes back near or past the deadline still gets to say what it has.
+        left = deadline and max(deadline - time.time(), min(ANSWER_SECONDS, self._limits.call_seconds))
         with tracing.call_span(state.call) as span:
             try:
                 async with asyncio.timeout(left) as self._timeouts[call]:

@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from pagehand.core.errors import StoreError
 from pagehand.core.limits import Limits
@@ -16,6 +16,8 @@ from pagehand.server.toolsets import Toolsets
 from pagehand.store import Store
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 SWEEP_SECONDS = 300
 GRACE_SECONDS = 5.0
@@ -36,7 +38,7 @@ class Backend:
     _store: Store | None = None
     _opening: asyncio.Lock = field(default_factory=asyncio.Lock)
     _sweeper: asyncio.Task[None] | None = None
-    _tasks: set[asyncio.Task[None]] = field(default_factory=set)
+    _tasks: set[asyncio.Task[Any]] = field(default_factory=set)
 
     async def store(self) -> Store:
         """Opened on first use too, since a mounted sub-application gets no lifespan."""
@@ -47,7 +49,7 @@ class Backend:
                     self._sweeper = asyncio.create_task(self._sweep(self._store))
         return self._store
 
-    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Run work that outlives its request. Shutdown waits for it."""
         task = asyncio.create_task(work)
         self._tasks.add(task)

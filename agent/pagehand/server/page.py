@@ -99,11 +99,14 @@ class WidgetPage:
 
     async def _run_on_server(self, order: Order) -> Outcome:
         work = self._backend.tools.run(order.name, order.arguments, self._visitor)
-        self._on_server[order.call] = task = asyncio.create_task(work)
+        self._on_server[order.call] = task = self._backend.spawn(work)
+        # Only Stop and the deadline cut it short. A reload must not leave the owner's work half done.
+        deadline = task.get_loop().call_later(self._backend.limits.call_seconds, task.cancel)
+        task.add_done_callback(lambda _: deadline.cancel())
         try:
             await asyncio.wait([task])
         finally:
-            self._on_server.pop(order.call).cancel()
+            del self._on_server[order.call]
         return (
             Outcome("unknown", "It was stopped after it had started.") if task.cancelled() else task.result()
         )

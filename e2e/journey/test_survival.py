@@ -133,6 +133,22 @@ def test_a_message_sent_while_offline_is_answered_once(chat, servers):
     assert runs(chat.page) == ["read"]
 
 
+def test_new_chat_stops_the_turn_that_it_leaves(chat):
+    chat.say("write 1")
+    chat.expect_calls(("write", "asking"))
+    chat.page.evaluate("""() => {
+        const plain = fetch;
+        const late = () => new Promise(resolve => setTimeout(resolve, 100));
+        window.fetch = async (url, options) => (url.endsWith("/send") && await late(), plain(url, options));
+    }""")
+    chat.button("New chat").click()
+    chat.say("hi")
+    chat.expect("Hello.")
+    chat.button("Earlier chats").click()
+    chat.widget.get_by_role("button").filter(has_text="write 1").first.click()
+    chat.expect_calls(("write", "cancelled"))
+
+
 def test_a_duplicated_tab_leaves_the_running_call_to_the_first(chat):
     start_slow_write(chat)
     with chat.page.expect_popup() as opening:

@@ -54,6 +54,20 @@ def test_hiding_and_showing_the_tab_mid_answer_makes_one_request(chat, visit):
     assert len(model.prompts) == 1
 
 
+def test_retry_and_stop_while_offline_leave_the_turn_stopped(chat, visit):
+    visit(Puppet("The first answer.", hang))
+    chat.say("go")
+    chat.expect("The first answer.")
+    chat.expect_idle()
+    chat.page.route("**/ticket", lambda route: route.abort())
+    chat.widget.evaluate("chat => void chat.checkVisitor()")
+    expect(chat.widget.locator("[data-status=reconnecting]")).to_be_attached()
+    chat.button("Retry").click()
+    chat.button("Stop").click()
+    chat.page.unroute("**/ticket")
+    chat.expect("Stopped.")
+
+
 def test_new_chat_mid_answer_shows_nothing_of_the_old_one_which_can_be_reopened(chat, visit):
     visit(Puppet(hang, "A fresh answer."))
     chat.say("the first question")

@@ -74,7 +74,8 @@ export class Outbox {
         case "stop":
           return starting || (transcript.busy && ends === transcript.ends);
         case "retry":
-          return !transcript.busy && ends === transcript.ends;
+          starting = !transcript.busy && ends === transcript.ends;
+          return starting;
         default:
           return transcript.items.some((item) => item.kind === "call" && item.card?.card === action.id);
       }

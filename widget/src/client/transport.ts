@@ -26,6 +26,9 @@ export function openStream({ endpoint, hello, receive, closed, signal }: Wiring)
   let secret = "";
   let count = 0;
   let posting: Promise<unknown> = Promise.resolve();
+  const reading = new AbortController();
+  // As on a socket, what was sent before the close still arrives.
+  signal.addEventListener("abort", () => posting.then(() => reading.abort()));
   const post = async (path: string, body: string, until?: AbortSignal) => {
     const response = await fetch(`${endpoint}/${path}`, { method: "POST", body, signal: until });
     if (!response.ok || !response.body) throw new Error(response.statusText);
@@ -33,7 +36,7 @@ export function openStream({ endpoint, hello, receive, closed, signal }: Wiring)
   };
   const read = async () => {
     const { EventSourceParserStream } = await import("eventsource-parser/stream");
-    const body = await post("stream", hello, signal);
+    const body = await post("stream", hello, reading.signal);
     const reader = body
       .pipeThrough(new TextDecoderStream())
       .pipeThrough(new EventSourceParserStream())

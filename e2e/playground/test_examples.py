@@ -35,7 +35,7 @@ def examples(tmp_path_factory):
 @pytest.mark.parametrize("name", ["vanilla", "react", "vue", "svelte"])
 def test_the_journey(examples, name, serve_app, chat, page):
     app = FastAPI()
-    assistant = Assistant(f"scripted:{examples}/shared/script.yaml", anonymous=True)
+    assistant = Assistant(f"scripted:{examples}/common/script.yaml", anonymous=True)
     app.include_router(assistant.router, prefix="/pagehand")
     app.mount("/", StaticFiles(directory=examples / name / "dist", html=True))
     sockets = []

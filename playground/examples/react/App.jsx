@@ -1,5 +1,5 @@
 import { useState } from "react";
-import * as list from "../shared/list.js";
+import * as list from "../common/list.js";
 import { useTool } from "./useTool.js";
 
 export function App() {

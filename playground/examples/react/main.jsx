@@ -1,5 +1,5 @@
 import "pagehand";
-import "../shared/style.css";
+import "../common/style.css";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { App } from "./App.jsx";

@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent } from "react";
-import { register } from "../shared/list.js";
+import { register } from "../common/list.js";
 
 /** Offers a tool while `enabled`. `handler` sees the latest render, with no new registration. */
 export function useTool(tool, handler, enabled = true) {

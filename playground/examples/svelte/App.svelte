@@ -1,5 +1,5 @@
 <script>
-import * as list from "../shared/list.js";
+import * as list from "../common/list.js";
 
 let items = $state(list.FIRST_ITEMS);
 let draft = $state("");

@@ -1,5 +1,5 @@
 import "pagehand";
-import "../shared/style.css";
+import "../common/style.css";
 import { mount } from "svelte";
 import App from "./App.svelte";
 

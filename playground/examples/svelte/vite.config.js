@@ -1,4 +1,4 @@
 import { svelte } from "@sveltejs/vite-plugin-svelte";
-import shared from "../shared/vite.js";
+import shared from "../common/vite.js";
 
 export default { ...shared, plugins: [svelte({ configFile: false })] };

@@ -1,6 +1,6 @@
 import "pagehand";
-import "../shared/style.css";
-import * as list from "../shared/list.js";
+import "../common/style.css";
+import * as list from "../common/list.js";
 
 let items;
 let removePackTool = null;

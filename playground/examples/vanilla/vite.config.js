@@ -1,1 +1,1 @@
-export { default } from "../shared/vite.js";
+export { default } from "../common/vite.js";

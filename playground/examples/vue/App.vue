@@ -1,6 +1,6 @@
 <script setup>
 import { computed, ref } from "vue";
-import * as list from "../shared/list.js";
+import * as list from "../common/list.js";
 import { useTool } from "./useTool.js";
 
 const items = ref(list.FIRST_ITEMS);

@@ -1,5 +1,5 @@
 import "pagehand";
-import "../shared/style.css";
+import "../common/style.css";
 import { createApp } from "vue";
 import App from "./App.vue";
 

@@ -1,5 +1,5 @@
 import { toValue, watchEffect } from "vue";
-import { register } from "../shared/list.js";
+import { register } from "../common/list.js";
 
 /** Offers a tool while the component lives and `enabled` holds. */
 export function useTool(tool, execute, enabled = true) {

@@ -1,5 +1,5 @@
 import vue from "@vitejs/plugin-vue";
-import shared from "../shared/vite.js";
+import shared from "../common/vite.js";
 
 const isCustomElement = (tag) => tag === "pagehand-chat";
 

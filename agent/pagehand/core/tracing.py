@@ -1,6 +1,6 @@
 """Spans under OpenTelemetry's GenAI conventions. They hold no message text, arguments or results."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 
 from opentelemetry import trace
 
@@ -12,6 +12,8 @@ _tracer = trace.get_tracer("pagehand")
 def _span(
     operation: str, subject: str, attributes: dict[str, str], kind: trace.SpanKind = trace.SpanKind.INTERNAL
 ) -> AbstractContextManager[trace.Span]:
+    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):  # Nobody has set tracing up.
+        return nullcontext(trace.INVALID_SPAN)
     return _tracer.start_as_current_span(
         f"{operation} {subject}",
         kind=kind,

@@ -45,7 +45,7 @@ async def converse(server, turns=TURNS, catalog=(20,), **turn):
         return await play(client, turns, **turn)
 
 
-async def alone(server, seconds=1.0, least=2, **conversation):
+async def alone(server, seconds=1.0, least=1, **conversation):
     """One conversation after another, for `seconds` and at least `least` turns."""
     loop = asyncio.get_running_loop()
     end = loop.time() + seconds
@@ -57,7 +57,7 @@ async def alone(server, seconds=1.0, least=2, **conversation):
 
 async def prompt(server):
     """One client and a short paced answer, so that the first word does not queue behind the rest."""
-    return await alone(server, pace_ms=2, chunks=6)
+    return await alone(server, 0.7, pace_ms=2, chunks=6)
 
 
 async def paced(server, conversations=50, turns=TURNS):
@@ -67,6 +67,7 @@ async def paced(server, conversations=50, turns=TURNS):
         await asyncio.sleep(PACED_SECONDS * number / conversations)
         sample.turns.extend(await converse(server, turns, pace_ms=PACE_MS))
 
+    await alone(server, 0.3)  # Node is slower for a moment after it has been idle.
     with sampling(server) as sample:
         await asyncio.gather(*map(one, range(conversations)))
     return sample
@@ -91,7 +92,8 @@ async def alternate(servers, load, rounds=ROUNDS):
     for number in range(rounds):
         first = number % len(servers)
         for server in servers[first:] + servers[:first]:
-            samples[server.name].append(await load(server))
+            if not (server.slow and number):
+                samples[server.name].append(await load(server))
     return samples
 
 

@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -38,6 +38,8 @@ class Server:
     client: Callable
     """Makes a conversation, to be entered with `async with`."""
     start_seconds: float
+    slow: bool = False
+    """One round is enough."""
 
     def cpu_ms(self):
         """Of all threads, in user and kernel mode. The number is Linux's clock for a process."""
@@ -74,7 +76,7 @@ class Lab(ExitStack):
 
     def plain(self, protocol="openai"):
         command = [sys.executable, "-m", "bench.turns.plain", *self._model(protocol)]
-        return self._start("LiteLLM loop", command, PeerClient)
+        return replace(self._start("LiteLLM loop", command, PeerClient), slow=True)
 
     def _model(self, protocol):
         return MODELS[protocol], self.mock.url + BASES[protocol]

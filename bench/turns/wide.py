@@ -4,6 +4,7 @@ import asyncio
 import http.client
 import multiprocessing
 import time
+from collections import deque
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
@@ -13,6 +14,7 @@ from bench.turns.load import alone, alternate, compare, spread
 from bench.turns.servers import Lab
 from bench.turns.versus import CPU, WARM_TURNS
 from bench.turns.workload import Turn
+from pagehand.server.identity import LEASE_SECONDS
 from tests.support.servers import Postgres
 
 ADDED = attrgetter("added_ms")
@@ -48,7 +50,8 @@ async def setups(lab):
             ),
         ]
     await alternate(servers, partial(alone, seconds=0.3), 1)
-    cpu, added = await alternate(servers, alone, 3), await alternate(servers, load.prompt, 3)
+    cpu = await alternate(servers, partial(alone, seconds=0.5), 3)
+    added = await alternate(servers, load.prompt, 3)
     print(f"{'Set-up':<48}{'CPU ms per turn, unpaced':<28}Median ms added, one client")
     for name in cpu:
         print(f"  {name:<46}{spread(map(CPU, cpu[name])):<28}{spread(map(ADDED, added[name]))}")
@@ -162,21 +165,27 @@ async def stalls(lab):
 async def idle(lab):
     server = lab.pagehand()
     await alone(server)
-    before, clients, renewed = server.memory_kb(), [], time.monotonic()
-    try:
-        while len(clients) < IDLE:
+    before, clients, leases = server.memory_kb(), [], deque()
+
+    async def join():
+        for _ in range(IDLE // 10):
             clients.append(client := server.client())
             await client.connect()
+            leases.append((time.monotonic(), client))
             await client.play(Turn())
-            if time.monotonic() - renewed > 45:
-                renewed = time.monotonic()
-                for each in clients:
-                    await each.send("renew", ticket=await each.ticket())
+            while leases and time.monotonic() - leases[0][0] > LEASE_SECONDS * 0.75:
+                _, client = leases.popleft()
+                await client.send("renew", ticket=await client.ticket())
+                leases.append((time.monotonic(), client))
+
+    try:
+        await asyncio.gather(*(join() for _ in range(10)))
         each_kb = (server.memory_kb() - before) / IDLE
         assert all(client.open for client in clients)
         print(f"{IDLE:,} idle sockets, each after one turn: {each_kb:.1f} KB each (target: under 60)")
     finally:
-        await asyncio.gather(*(client.drop() for client in clients))
+        for client in clients:
+            await client.drop()
 
 
 async def soak(lab):

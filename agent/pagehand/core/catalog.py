@@ -68,6 +68,10 @@ class Toolset:
     def __len__(self) -> int:
         return len(self._entries)
 
+    def parts(self) -> list[object]:
+        """What takes up its memory, tool by tool."""
+        return list(self._entries.values())
+
     def get(self, name: str, frame: str = "") -> Tool | None:
         entry = self._entries.get((name, frame))
         return entry[0] if entry else None

@@ -281,3 +281,5 @@ class Session:
                     await asyncio.wait_for(work, GRACE_SECONDS)
         finally:
             self._store.mail.forget(self._address)
+            # Its parts refer back to it, so history and catalog would stay until a full garbage collection.
+            vars(self).clear()

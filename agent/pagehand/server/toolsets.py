@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Iterable
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, finalize
 
 import msgspec
 
@@ -15,6 +15,13 @@ _SEPARATORS_BYTES = 10_000
 _WARNINGS = 20
 _list = msgspec.json.Decoder(list[msgspec.Raw])
 _tool = msgspec.json.Decoder(Tool)
+
+
+def _release(loop: asyncio.AbstractEventLoop, parts: list[object]) -> None:
+    """A tool at each pass of the loop. Freeing a huge catalog at once would hold everyone up."""
+    if parts and not loop.is_closed():
+        parts.pop()
+        loop.call_soon_threadsafe(_release, loop, parts)
 
 
 class Toolsets:
@@ -29,7 +36,9 @@ class Toolsets:
         toolset = self._in_use.get(key)
         if toolset is None:
             # On a thread, so that compiling one visitor's huge catalog holds up nobody else.
-            toolset = self._in_use.setdefault(key, await asyncio.to_thread(self._build, definitions))
+            built = await asyncio.to_thread(self._build, definitions)
+            finalize(built, _release, asyncio.get_running_loop(), built.parts())
+            toolset = self._in_use.setdefault(key, built)
         self._latest = toolset
         return toolset
 

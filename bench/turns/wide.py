@@ -150,8 +150,8 @@ async def stalls(lab):
     )
     works = {
         "Ordinary turns": lambda _: alone(server, 0.3),
-        "A new catalog of 2,000 tools, 3.8 MB": lambda n: load.converse(server, catalog=(2000 - n, 18)),
-        "A new catalog of 12 tools, 3.8 MB": lambda n: load.converse(server, catalog=(12, 4000 - n)),
+        "A new catalog of 2,000 tools, 3.6 MB": lambda n: load.converse(server, catalog=(2000 - n, 18)),
+        "A new catalog of 12 tools, 3.6 MB": lambda n: load.converse(server, catalog=(12, 4000 - n)),
         "Results of 1 MB": lambda _: load.converse(server, result_bytes=999_000),
         "An answer of 20,000 chunks at once": lambda _: load.converse(server, 1, chunks=20_000),
         "Reopening 500 turns": lambda _: _reopen(server, many),

@@ -77,6 +77,18 @@ def test_cases_and_steps_are_scored_with_tokens_and_a_pinned_date(evaluate):
     assert "Wednesday 2026-03-04" in provider.requests[0].messages[0].text
 
 
+def test_a_search_of_a_large_catalog_is_no_unexpected_call(evaluate, tmp_path):
+    many = [{"name": f"tool_{number}", "description": "Does nothing."} for number in range(200)]
+    (tmp_path / "tools.json").write_text(json.dumps({"tools": TOOLS + many}))
+    case = {"messages": [{"role": "user", "content": "Go"}], "expectedCall": [{"functionName": "book"}]}
+    (tmp_path / "suite.json").write_text(json.dumps([case]))
+    with Provider() as provider:
+        search = Reply(calls=[("pagehand_search_tools", {"query": "book"})])
+        provider.play(search, Reply(calls=[("book", {})]), "Booked.")
+        ran = evaluate("--model", "openai/any", "--api-base", provider.api_base())
+    assert (ran.code, ran.json["cases"][0]["faults"]) == (0, [])
+
+
 def test_a_model_that_never_answers_passes_no_case_not_even_one_that_expects_no_call(evaluate, tmp_path):
     (tmp_path / "script.yaml").write_text("rules: []\notherwise: '{{ 1 / 0 }}'")
     ran = evaluate("--model", f"scripted:{tmp_path}/script.yaml")

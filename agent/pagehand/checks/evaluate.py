@@ -21,6 +21,7 @@ from pagehand.core.limits import Limits
 from pagehand.core.local import LocalGate, allow_all
 from pagehand.core.model import Model
 from pagehand.core.page import Order, Page
+from pagehand.models.names import SEARCH
 
 
 class CaseReport(msgspec.Struct, kw_only=True):
@@ -101,6 +102,7 @@ def _report(case: Case, run: int, events: Sequence[Event], seconds: float) -> Ca
         Made(call.name, call.arguments, results[call.id].status, parsed(results[call.id].content))
         for step in steps
         for call in step.calls
+        if call.name != SEARCH  # It is how a model reaches a large catalog's tools, and not one of them.
     ]
     scored = score(case.expected, made)
     broke = isinstance(ended := events[-1], Ended) and ended.reason == "error"

@@ -121,8 +121,10 @@ def test_a_yes_typed_before_the_question_does_not_count(terminal, site, model):
 def test_the_typed_shell_completes_recalls_and_keeps_page_text_from_steering(terminal, site):
     person = terminal("shell", f"{site.url}/shop")
     person.expect("pagehand>")
-    person.type("call od\t")
-    person.expect("dd")
+    person.type("call od")
+    person.expect("call od")  # The completion is drawn apart from what was typed.
+    person.type("\t")
+    person.expect("d")
     person.type("\r")
     person.expect("half \ufffd \\u001b[2J")
     person.type("quit\r")
